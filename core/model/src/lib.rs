@@ -1,0 +1,1 @@
+//! Reads, explains, runs, translates and compares layers of nine frameworks.

@@ -1,0 +1,1 @@
+//! Diagrams of sliding windows, as SVG, PNG and GIF.
