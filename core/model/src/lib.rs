@@ -1,1 +1,4 @@
 //! Reads, explains, runs, translates and compares layers of nine frameworks.
+
+pub mod dialect;
+pub mod syntax;

@@ -1,0 +1,3 @@
+//! Each framework's words and rules, read into a program.
+
+pub mod binder;

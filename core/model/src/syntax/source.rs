@@ -1,0 +1,273 @@
+//! Undoes what editors, terminals and web pages do to code, and remembers where each byte came from.
+//!
+//! Lines are dropped or shortened (code fences, prompts and the output between them, notebook magics) and characters
+//! are replaced (curly quotes, odd spaces, the Unicode minus). Indentation is left for the grammars to judge.
+
+use stridelab_base::{Result, Span, ensure, limits};
+
+/// A text in its clean form.
+#[derive(Debug)]
+pub struct Source {
+    text: String,
+    /// Each stretch that was copied or replaced as a whole, in order.
+    pieces: Vec<Piece>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Piece {
+    /// Where it starts in the clean text.
+    clean: usize,
+    original: Span,
+}
+
+/// What a character stands for, if it is not itself.
+fn plain(character: char) -> Option<&'static str> {
+    Some(match character {
+        '\u{201c}'..='\u{201f}' | '\u{2033}' | '«' | '»' | '\u{ff02}' => "\"",
+        '\u{2018}'..='\u{201b}' | '\u{2032}' | '\u{ff07}' => "'",
+        '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}' | '\u{b}' | '\u{c}' => " ",
+        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' => "",
+        '\u{2010}'..='\u{2014}' | '\u{2212}' => "-",
+        '…' => "...",
+        '\u{ff08}' => "(",
+        '\u{ff09}' => ")",
+        '\u{ff0c}' => ",",
+        '\u{ff1a}' => ":",
+        '\u{ff1d}' => "=",
+        _ => return None,
+    })
+}
+
+fn is_blank(character: char) -> bool {
+    matches!(character, ' ' | '\t') || matches!(plain(character), Some("" | " "))
+}
+
+fn unindented(line: &str) -> &str {
+    line.trim_start_matches(is_blank)
+}
+
+fn is_fence(line: &str) -> bool {
+    let line = unindented(line);
+    let info = line.strip_prefix("```").or_else(|| line.strip_prefix("~~~"));
+    info.is_some_and(|info| !info.trim_start_matches('`').contains('`'))
+}
+
+/// The rest of a line after a prompt, and whether that prompt only continues a statement.
+fn after_prompt(line: &str) -> Option<(&str, bool)> {
+    let line = unindented(line);
+    let numbered = || {
+        let rest = unindented(line.strip_prefix("In")?).strip_prefix('[')?;
+        rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '*' || is_blank(c)).strip_prefix("]:")
+    };
+    let (rest, continues) = match line.strip_prefix(">>>").or_else(numbered) {
+        Some(rest) => (rest, false),
+        None => (["...:", "...", "…"].iter().find_map(|prompt| line.strip_prefix(prompt))?, true),
+    };
+    let spaced = rest.strip_prefix(is_blank).or_else(|| (rest.is_empty() || !continues).then_some(rest))?;
+    Some((spaced, continues))
+}
+
+/// Whether a line is for the notebook or its shell: `%matplotlib inline`, `%%time`, `!pip install torch`.
+fn is_magic(line: &str) -> bool {
+    let line = unindented(line);
+    let Some(command) = line.strip_prefix(['%', '!']) else { return false };
+    let command = command.trim_start_matches('%');
+    let rest = command.trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '_' || c == '-');
+    let name = &command[..command.len() - rest.len()];
+    // MLIR's values and type aliases start with the same signs, so only well-known commands count.
+    let known = "pip conda apt apt-get wget curl unzip tar git ls cd mkdir nvidia-smi matplotlib time timeit capture \
+                 load_ext reload_ext autoreload config env tensorflow_version tensorboard writefile";
+    known.split(' ').any(|word| word == name)
+        && (rest.is_empty() || rest.starts_with(is_blank))
+        && !unindented(rest).starts_with(['=', ':', ','])
+}
+
+/// Each line with its offset, whatever ends it.
+fn lines(text: &str) -> Vec<(usize, &str)> {
+    let mut lines = Vec::new();
+    let mut start = 0;
+    for (at, character) in text.char_indices() {
+        if matches!(character, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}') {
+            if !(character == '\n' && text[..at].ends_with('\r')) {
+                lines.push((start, &text[start..at]));
+            }
+            start = at + character.len_utf8();
+        }
+    }
+    lines.push((start, &text[start..]));
+    lines
+}
+
+/// Follows brackets and triple quotes from line to line, since a prompt's statement may go on without `...`.
+#[derive(Default)]
+struct Open {
+    brackets: usize,
+    in_docstring: bool,
+}
+
+impl Open {
+    fn follow(&mut self, line: &str) {
+        for byte in line.bytes().take_while(|&byte| byte != b'#') {
+            match byte {
+                b'(' | b'[' | b'{' => self.brackets += 1,
+                b')' | b']' | b'}' => self.brackets = self.brackets.saturating_sub(1),
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether any of `line` lies in a docstring, where prompts and fences are only examples.
+    fn documents(&mut self, line: &str) -> bool {
+        let before = self.in_docstring;
+        let quotes = line.as_bytes().windows(3).filter(|&three| three == b"\"\"\"" || three == b"'''").count();
+        self.in_docstring ^= quotes % 2 == 1;
+        before
+    }
+}
+
+impl Source {
+    /// Cleans `original`.
+    pub fn new(original: &str) -> Result<Self> {
+        let (bytes, most) = (original.len(), limits::SOURCE_BYTES);
+        ensure!(bytes <= most, Limit, "the source has {bytes} bytes, past the limit of {most}");
+        let mut lines = lines(original);
+        keep_fenced(&mut lines);
+        keep_prompted(&mut lines);
+        let mut source = Self { text: String::with_capacity(bytes + 1), pieces: Vec::new() };
+        // Backticks round the whole text are Markdown's inline code.
+        if let [(start, line)] = &mut lines[..] {
+            let bare = unindented(line).trim_start_matches('`');
+            *start += line.len() - bare.len();
+            *line = bare.trim_end_matches(is_blank).trim_end_matches('`');
+        }
+        for (start, line) in lines {
+            if !is_magic(line) {
+                source.push_line(start, line);
+            }
+        }
+        Ok(source)
+    }
+
+    fn push_line(&mut self, start: usize, line: &str) {
+        let mut copied = 0;
+        for (at, character) in line.char_indices() {
+            if let Some(replacement) = plain(character) {
+                self.push(&line[copied..at], start + copied, start + at);
+                copied = at + character.len_utf8();
+                self.push(replacement, start + at, start + copied);
+            }
+        }
+        let end = start + line.len();
+        self.push(&line[copied..], start + copied, end);
+        self.push("\n", end, end);
+    }
+
+    fn push(&mut self, text: &str, start: usize, end: usize) {
+        if !text.is_empty() {
+            self.pieces.push(Piece { clean: self.text.len(), original: Span::new(start, end) });
+            self.text.push_str(text);
+        }
+    }
+
+    /// The clean text. Every line of it ends in a line feed.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Where the clean text's bytes from `start` up to `end` stand in the original.
+    pub fn span(&self, start: usize, end: usize) -> Span {
+        let first = self.locate(start, false);
+        Span::new(first, if end > start { self.locate(end - 1, true) } else { first })
+    }
+
+    /// Where the clean byte `at` starts in the original, or where it ends.
+    fn locate(&self, at: usize, end: bool) -> usize {
+        let next = self.pieces.partition_point(|piece| piece.clean <= at);
+        let Some(&Piece { clean, original }) = self.pieces.get(next.wrapping_sub(1)) else { return 0 };
+        let length = self.pieces.get(next).map_or(self.text.len(), |piece| piece.clean) - clean;
+        // An ellipsis has three bytes in both forms, but the original cannot be split.
+        if length == original.end - original.start && self.text.get(clean..clean + length) != Some("...") {
+            (original.start + at - clean + usize::from(end)).min(original.end)
+        } else if end {
+            original.end
+        } else {
+            original.start
+        }
+    }
+}
+
+/// Drops fences. Where they come in pairs, the prose outside them goes too.
+fn keep_fenced(lines: &mut Vec<(usize, &str)>) {
+    let mut open = Open::default();
+    let fences: Vec<bool> = lines.iter().map(|(_, line)| !open.documents(line) && is_fence(line)).collect();
+    let count = fences.iter().filter(|&&fence| fence).count();
+    let (mut inside, mut fences) = (false, fences.into_iter());
+    lines.retain(|_| {
+        let fence = fences.next() == Some(true);
+        inside ^= fence;
+        !fence && (inside || count == 0 || count % 2 == 1)
+    });
+}
+
+/// Takes prompts off, and drops the output that follows their statements.
+fn keep_prompted(lines: &mut Vec<(usize, &str)>) {
+    let mut open = Open::default();
+    let (mut output, mut notebook) = (false, false);
+    let mut prompted = false;
+    lines.retain_mut(|(start, line)| {
+        if !prompted && open.documents(line) {
+            return true;
+        }
+        match after_prompt(line) {
+            Some((code, continues)) if prompted || !continues => {
+                if !continues {
+                    // A notebook's cell goes on without prompts, up to its `Out[n]:`.
+                    notebook = !unindented(line).starts_with('>') && unindented(code).is_empty();
+                    open.brackets = 0;
+                }
+                *start += line.len() - code.len();
+                (*line, prompted, output) = (code, true, false);
+            }
+            _ if notebook => output |= unindented(line).starts_with("Out["),
+            _ => output = prompted && (output || open.brackets == 0),
+        }
+        if prompted && !output {
+            open.follow(line);
+        }
+        !output
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn clean(text: &str) -> String {
+        Source::new(text).unwrap().text
+    }
+
+    #[test]
+    fn drops_what_is_not_code() {
+        assert_eq!(clean("Try this:\r\n```python\r\nf(1)\r\n```\r\nIt works."), "f(1)\n");
+        assert_eq!(clean(">>> f(1,\n...   2)\ntensor([[1],\n  [2]])\n>>> g()"), "f(1,\n  2)\ng()\n");
+        assert_eq!(clean("In [1]: f(\n   ...: 2)\nOut[1]: 3"), "f(\n2)\n");
+        assert_eq!(clean("%matplotlib inline\n!pip install torch\n%time = f()"), "%time = f()\n");
+        assert_eq!(clean("`f(1)`"), "f(1)\n");
+    }
+
+    #[test]
+    fn leaves_examples_in_docstrings_alone() {
+        let text = "def f():\n  \"\"\"\n  >>> f()\n  \"\"\"\n  return 1\n";
+        assert_eq!(clean(text).trim_end(), text.trim_end());
+    }
+
+    #[test]
+    fn spans_point_into_the_original() {
+        let original = "\u{feff}>>> f(“sa\u{200b}me”,\u{a0}−1)";
+        let source = Source::new(original).unwrap();
+        assert_eq!(source.text(), "f(\"same\", -1)\n");
+        assert_eq!(source.span(2, 8).text(original), "“sa\u{200b}me”");
+        assert_eq!(source.span(10, 12).text(original), "−1");
+        assert_eq!(source.span(14, 14), Span::new(original.len(), original.len()));
+    }
+}
