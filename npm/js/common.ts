@@ -1,0 +1,6 @@
+// What both `stridelab` and `stridelab/kernels` export.
+export type { WasmSource } from "./compile.js";
+export { type ErrorKind, StridelabError } from "./error.js";
+export type { InitOptions } from "./options.js";
+export { memoryBytes } from "./runtime.js";
+export type { Tensor } from "./tensor.js";
