@@ -23,5 +23,5 @@ await main(async () => {
   for (const part of parts) if (part in WASM) buildWasm(part, dev);
   if (parts.some((part) => part === "js" || part in WASM)) await bundle(dev);
   if (parts.includes("types")) declareTypes();
-  if (parts.includes("site")) run(["trunk", "build", "--offline", ...(dev ? [] : ["--release"])]);
+  if (parts.includes("site")) run(["trunk", "build", "--offline", ...(dev ? [] : ["--release"])], { env: { STRIDELAB_PACKAGE_READY: "1" } });
 });
