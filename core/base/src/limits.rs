@@ -17,3 +17,12 @@ pub const EXTENT: i64 = i32::MAX as i64;
 
 /// Elements of a tensor that holds data: 1 GiB of floats.
 pub const ELEMENTS: usize = 1 << 28;
+
+/// Pixels in an image or in one frame of an animation: 8,192 by 8,192.
+pub const IMAGE_PIXELS: usize = 1 << 26;
+
+/// Bytes of a GIF: 1.5 GiB, which holds 1,000 frames of noise at 1280 by 720.
+pub const GIF_BYTES: usize = 3 << 29;
+
+/// Milliseconds for which one frame of a GIF is shown: a week.
+pub const GIF_DELAY_MS: f64 = 7.0 * 24.0 * 3600.0 * 1000.0;
