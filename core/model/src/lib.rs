@@ -2,3 +2,5 @@
 
 pub mod dialect;
 pub mod syntax;
+
+pub mod program;
