@@ -3,4 +3,5 @@
 pub mod dialect;
 pub mod syntax;
 
+pub mod edit;
 pub mod program;
