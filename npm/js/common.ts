@@ -1,6 +1,8 @@
 // What both `stridelab` and `stridelab/kernels` export.
 export type { WasmSource } from "./compile.js";
 export { type ErrorKind, StridelabError } from "./error.js";
+export { type FrameOptions, GifEncoder, type GifOptions } from "./gif.js";
 export type { InitOptions } from "./options.js";
+export type { Pixels } from "./pixels.js";
 export { memoryBytes } from "./runtime.js";
 export type { Tensor } from "./tensor.js";

@@ -8,6 +8,7 @@ import { load } from "./load.js";
 import type { InitOptions } from "./options.js";
 
 export * from "./common.js";
+export { type YCbCrOptions, encodePng, yCbCrToRgba } from "./image.js";
 
 // Bundlers find and copy a file only where its address is written out like this.
 const address = (relaxed: boolean) =>

@@ -3,6 +3,7 @@
 //! Without the `full` feature this is `stridelab/kernels`, which holds the kernels and the GIF encoder alone.
 
 mod host;
+mod image;
 #[cfg(feature = "full")]
 mod model;
 
