@@ -57,6 +57,8 @@ export async function compile(source: WasmSource): Promise<WebAssembly.Module> {
     return await compiling;
   } catch (cause) {
     const from = typeof source === "string" || source instanceof URL ? ` from ${String(source).slice(0, 200)}` : "";
-    throw new StridelabError("invalid", `stridelab could not load its wasm${from}: ${(cause as Error).message}`, { cause });
+    throw new StridelabError("invalid", `stridelab could not load its wasm${from}: ${(cause as Error).message}`, {
+      cause,
+    });
   }
 }

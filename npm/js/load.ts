@@ -33,7 +33,9 @@ async function loadNow(asked: Flavour, options: InitOptions | undefined): Promis
     install({ module, glue: flavour.glue, full: flavour.full, relaxed });
   } catch (cause) {
     const file = `${flavour.full ? "full" : "kernels"}.wasm`;
-    throw new StridelabError("invalid", `the wasm is not this version's ${file}: ${(cause as Error).message}`, { cause });
+    throw new StridelabError("invalid", `the wasm is not this version's ${file}: ${(cause as Error).message}`, {
+      cause,
+    });
   }
   if (flavour.full) widest = flavour;
 }

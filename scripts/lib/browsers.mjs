@@ -36,7 +36,9 @@ const PROGRAMS = {
 
 /** @param {Program} program */
 function find(program) {
-  const found = PROGRAMS[program].places.map((place) => (/[/\\]/.test(place) ? existsSync(place) && place : which(place)));
+  const found = PROGRAMS[program].places.map((place) =>
+    /[/\\]/.test(place) ? existsSync(place) && place : which(place),
+  );
   return process.env[program] || found.find(Boolean) || undefined;
 }
 
@@ -68,7 +70,12 @@ export function installBrowsers() {
 }
 
 /** Flags that keep a headless Chromium off the network and the GPU. */
-export const CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
+export const CHROMIUM_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-background-networking",
+  "--disable-component-update",
+];
 
 /** Starts the system's Chromium under Playwright. */
 export async function launchChromium() {

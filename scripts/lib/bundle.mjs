@@ -49,7 +49,13 @@ export async function bundle(dev) {
       ...options,
     });
   // These two share a chunk, so that a program which uses both has one StridelabError and one instance.
-  await build([["index", "index.ts", "full"], ["kernels", "small.ts", "kernels"]], { splitting: true, chunkNames: "shared" });
+  await build(
+    [
+      ["index", "index.ts", "full"],
+      ["kernels", "small.ts", "kernels"],
+    ],
+    { splitting: true, chunkNames: "shared" },
+  );
   await build([["element", "element.ts", "element"]], { minify: !dev });
   await build([["worker", "worker.ts", "full"]], { external: ["./index.js"] });
   await build([["cli", "cli/main.ts", "full"]], { platform: "node", external: ["stridelab"], minifyWhitespace: false });

@@ -1,4 +1,5 @@
 // A static file server on loopback.
+import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join, relative, sep } from "node:path";
@@ -20,11 +21,13 @@ const TYPES = {
 };
 
 /**
- * Serves folders on a free port of 127.0.0.1.
+ * Serves folders on 127.0.0.1.
  * @param {Record<string, string>} mounts The folder for each path, such as `{ "/sub/path/": "dist" }`.
- * @param {Map<string, string>} [texts] Contents for paths that have no file. It may change while serving.
+ * @param {object} [options]
+ * @param {Map<string, string>} [options.texts] Contents for paths that have no file. It may change while serving.
+ * @param {number} [options.port] Default: any that is free.
  */
-export async function serve(mounts, texts = new Map()) {
+export async function serve(mounts, { texts = new Map(), port: wanted = 0 } = {}) {
   /** @param {string} path */
   async function contents(path) {
     if (texts.has(path)) return texts.get(path);
@@ -42,7 +45,7 @@ export async function serve(mounts, texts = new Map()) {
     // As on GitHub Pages, other sites may load the element from here.
     response.writeHead(200, { "Content-Type": type, "Access-Control-Allow-Origin": "*" }).end(body);
   });
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", () => resolve(undefined)));
+  await once(server.listen(wanted, "127.0.0.1"), "listening");
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
   return {
     origin: `http://127.0.0.1:${port}`,

@@ -31,7 +31,7 @@ function add(folder) {
  * @param {string} program
  * @param {string[]} packages
  */
-export function conda(name, program, packages) {
+function conda(name, program, packages) {
   const prefix = join(CACHE, name);
   if (!existsSync(join(prefix, "bin", program))) {
     say(`Installing ${packages.join(", ")} from conda-forge in ${prefix}`);
@@ -70,9 +70,12 @@ function rust() {
   const isRecent = () => Number(output(["rustc", "--version"])?.split(".")[1]) >= Number(least.split(".")[1]);
   if (isRecent() && hasTarget()) return;
   if (!WINDOWS && (which("micromamba") || existsSync(join(CACHE, `rust-${CONDA_RUST}`)))) {
-    return add(conda(`rust-${CONDA_RUST}`, "rustc", [`rust=${CONDA_RUST}`, `rust-std-${TARGET}=${CONDA_RUST}`, "trunk"]));
+    return add(
+      conda(`rust-${CONDA_RUST}`, "rustc", [`rust=${CONDA_RUST}`, `rust-std-${TARGET}=${CONDA_RUST}`, "trunk"]),
+    );
   }
-  if (!which("rustup")) throw new Failure(`Rust ${least} or later with the ${TARGET} target is needed. Get it from https://rustup.rs.`);
+  if (!which("rustup"))
+    throw new Failure(`Rust ${least} or later with the ${TARGET} target is needed. Get it from https://rustup.rs.`);
   if (!isRecent()) throw new Failure(`Rust ${least} or later is needed. Run \`rustup update\`.`);
   say(`Adding the ${TARGET} target`);
   run(["rustup", "target", "add", TARGET], { advice: "Check your connection and try again." });
@@ -130,4 +133,19 @@ export function siteTools() {
 export function setUp() {
   siteTools();
   trunkLauncher();
+}
+
+const PYTHON_LINTERS = ["ruff==0.17.8", "mypy==2.5.0"];
+
+/** Ruff and mypy, in a virtual environment of their own. */
+export function pythonTools() {
+  const prefix = join(CACHE, PYTHON_LINTERS.join("-").replaceAll("==", "-"));
+  const programs = join(prefix, WINDOWS ? "Scripts" : "bin");
+  if (!existsSync(join(programs, WINDOWS ? "mypy.exe" : "mypy"))) {
+    say(`Installing ${PYTHON_LINTERS.join(" and ")} in ${prefix}`);
+    const advice = "Python 3.10 or later is needed, with its venv module (on Debian, python3-venv).";
+    run([WINDOWS ? "python" : "python3", "-m", "venv", prefix], { advice });
+    run([join(programs, "python"), "-m", "pip", "install", "-q", "--disable-pip-version-check", ...PYTHON_LINTERS]);
+  }
+  return { ruff: join(programs, "ruff"), mypy: join(programs, "mypy") };
 }

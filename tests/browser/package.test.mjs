@@ -35,7 +35,9 @@ test("a failed download gets a plain message, and the next attempt works", async
 
 test("a server that does not know the type of wasm will do", async (t) => {
   const page = await openHtml(t, "");
-  await page.route("**/*.wasm", async (route) => route.fulfill({ response: await route.fetch(), contentType: "text/plain" }));
+  await page.route("**/*.wasm", async (route) =>
+    route.fulfill({ response: await route.fetch(), contentType: "text/plain" }),
+  );
   assert.equal(await page.evaluate(tryInit()), "ok");
 });
 

@@ -22,7 +22,7 @@ const TIMEOUT_MS = 20_000;
 
 /** @type {Map<string, string>} */
 const texts = new Map();
-const server = await serve({ "/some/sub-path/": join(ROOT, "dist"), "/lib/": join(ROOT, "lib") }, texts);
+const server = await serve({ "/some/sub-path/": join(ROOT, "dist"), "/lib/": join(ROOT, "lib") }, { texts });
 const browser = await launchChromium();
 after(() => browser.close().finally(server.close));
 
@@ -110,6 +110,8 @@ export async function download(page, action) {
 export async function expectAccessible(page) {
   await page.evaluate(axe.source);
   const { violations } = /** @type {import("axe-core").AxeResults} */ (await page.evaluate("axe.run()"));
-  const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`));
+  const found = violations.flatMap(({ id, nodes }) =>
+    nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`),
+  );
   assert.deepEqual(found, []);
 }
