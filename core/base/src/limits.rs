@@ -6,6 +6,12 @@ pub const SOURCE_BYTES: usize = 4 << 20;
 /// Brackets, blocks and calls inside one another in a source text.
 pub const NESTING: usize = 64;
 
+/// Bytes of a name in a script.
+pub const NAME_BYTES: usize = 256;
+
+/// Steps in reading a script: one for each expression that is worked out, and for each item or character that is copied.
+pub const STEPS: usize = 3_000_000;
+
 /// Layers in a model, once its blocks are expanded.
 pub const LAYERS: usize = 20_000;
 

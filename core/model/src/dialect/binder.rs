@@ -71,7 +71,7 @@ impl Signature {
     }
 
     /// Binds `fields` for the function or op called `name`, whose whole call is at `span`.
-    pub fn bind(&self, name: &str, fields: Vec<Field>, span: Span) -> Result<Arguments> {
+    pub fn bind(self, name: &str, fields: Vec<Field>, span: Span) -> Result<Arguments> {
         let mut bound: Vec<(&'static str, Field)> = Vec::with_capacity(fields.len());
         let mut position = 0;
         for mut field in fields {
@@ -94,8 +94,13 @@ impl Signature {
                 }
             }
         }
-        let arguments = Arguments { name: name.into(), span, bound };
-        match self.0.iter().find(|parameter| parameter.required && arguments.field(parameter.name).is_none()) {
+        let arguments = Arguments { name: name.into(), span, bound, signature: self };
+        match arguments
+            .signature
+            .0
+            .iter()
+            .find(|parameter| parameter.required && arguments.field(parameter.name).is_none())
+        {
             Some(parameter) => Err(arguments.missing(parameter.name)),
             None => Ok(arguments),
         }
@@ -153,6 +158,7 @@ pub struct Arguments {
     pub span: Span,
     /// Each argument with its parameter's name, in the order written.
     pub bound: Vec<(&'static str, Field)>,
+    signature: Signature,
 }
 
 impl Arguments {
@@ -178,6 +184,38 @@ impl Arguments {
     /// An argument, if it is given.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.field(name).map(|field| &field.value).filter(|value| !value.is_none())
+    }
+
+    /// Whichever of `names` is given, for a function that serves several frameworks.
+    pub fn any(&self, names: &[&str]) -> Option<&Value> {
+        names.iter().find_map(|name| self.get(name))
+    }
+
+    /// The argument for the signature's `index`th tensor parameter, whatever that is called.
+    pub fn tensor(&self, index: usize) -> Result<&Value> {
+        let parameter = self.signature.0.iter().filter(|parameter| parameter.tensor).nth(index);
+        self.value(parameter.map_or("input", |parameter| parameter.name))
+    }
+
+    /// The name without its module: `conv2d`.
+    pub fn short_name(&self) -> &str {
+        &self.name[self.name.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..]
+    }
+
+    /// A layer's settings, joined by the arguments that it is called with. Those tensors count first.
+    #[must_use]
+    pub fn called_with(&self, mut call: Self) -> Self {
+        call.bound.extend_from_slice(&self.bound);
+        call.signature.0.extend_from_slice(&self.signature.0);
+        Self { name: self.name.clone(), span: self.span, ..call }
+    }
+
+    /// Replaces a setting, as assigning to a layer's attribute does. False if there is no such parameter.
+    pub fn set(&mut self, name: &str, value: Value) -> bool {
+        let Some(parameter) = self.signature.parameter(Some(name), 0) else { return false };
+        self.bound.retain(|(bound, _)| *bound != parameter.name);
+        self.bound.push((parameter.name, Field::positional(value)));
+        true
     }
 
     /// An argument that must be given.

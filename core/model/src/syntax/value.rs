@@ -4,6 +4,8 @@ use std::{fmt, rc::Rc};
 
 use stridelab_base::{Error, Result, Span, error};
 
+use crate::program::Value as Tensor;
+
 /// A value, and where the source says it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Value {
@@ -40,8 +42,10 @@ pub enum Kind {
     Slice(Box<[Value; 3]>),
     /// A subscript's `...`.
     Ellipsis,
-    /// A tensor of the program that is being built, by its index.
-    Tensor(usize),
+    /// A tensor of the program that is being built.
+    Tensor(Tensor),
+    /// What comes of code that plays no part in the arithmetic, such as an optimiser or a data loader.
+    Opaque,
     /// Something that only the Python evaluator can look into, such as a layer or a function, by its index there.
     Object(usize),
 }
@@ -81,6 +85,13 @@ impl Kind {
     }
 }
 
+/// A result, which gets its span from the call that gives it.
+impl From<Tensor> for Value {
+    fn from(tensor: Tensor) -> Self {
+        Kind::Tensor(tensor).at(Span::default())
+    }
+}
+
 impl Value {
     /// A list of whole numbers, some of which may be unknown.
     pub fn from_extents(extents: &[Option<i64>], span: Span) -> Self {
@@ -92,7 +103,7 @@ impl Value {
         match &self.kind {
             Kind::Undefined(name) => error!(Unsupported, "`{name}` is not defined; define `{name}` as {wanted}"),
             Kind::Unknown => error!(Unsupported, "expected {wanted}, but this depends on an extent that is not known"),
-            Kind::Tensor(_) | Kind::Object(_) | Kind::Word(_) => {
+            Kind::Tensor(_) | Kind::Object(_) | Kind::Word(_) | Kind::Opaque => {
                 error!(Unsupported, "expected {wanted}, but found {self}")
             }
             _ => error!(Invalid, "expected {wanted}, but found {self}"),
@@ -247,6 +258,7 @@ impl fmt::Display for Value {
             Kind::Slice(_) => f.write_str("a slice"),
             Kind::Ellipsis => f.write_str("`...`"),
             Kind::Tensor(_) => f.write_str("a tensor"),
+            Kind::Opaque => f.write_str("something that is known only when the script runs"),
             Kind::Object(_) => f.write_str("a layer or a function"),
         }
     }
