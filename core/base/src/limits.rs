@@ -32,3 +32,9 @@ pub const GIF_BYTES: usize = 3 << 29;
 
 /// Milliseconds for which one frame of a GIF is shown: a week.
 pub const GIF_DELAY_MS: f64 = 7.0 * 24.0 * 3600.0 * 1000.0;
+
+/// Bytes of a share link's fragment: the longest source, with every byte escaped, and its options.
+pub const ADDRESS_BYTES: usize = 4 * SOURCE_BYTES;
+
+/// Keys in a share link.
+pub const ADDRESS_KEYS: usize = 256;

@@ -1,1 +1,3 @@
 //! Diagrams of sliding windows, as SVG, PNG and GIF.
+
+pub mod address;

@@ -1,0 +1,49 @@
+//! Small things that only the browser can do.
+
+use js_sys::{Array, Object, Reflect};
+use leptos::prelude::*;
+use std::time::Duration;
+use wasm_bindgen::prelude::*;
+use web_sys::{Blob, BlobPropertyBag, HtmlElement, Url};
+
+/// A JavaScript object with these properties.
+pub fn object(properties: &[(&str, JsValue)]) -> JsValue {
+    let object = Object::new();
+    for (name, value) in properties {
+        _ = Reflect::set(&object, &(*name).into(), value);
+    }
+    object.into()
+}
+
+/// A property of a JavaScript value, or `undefined`.
+pub fn property(value: &JsValue, name: &str) -> JsValue {
+    Reflect::get(value, &name.into()).unwrap_or_default()
+}
+
+/// Whether a media query holds now.
+pub fn media_matches(query: &str) -> bool {
+    window().match_media(query).ok().flatten().is_some_and(|list| list.matches())
+}
+
+/// Whether the user has asked for less motion.
+pub fn prefers_stillness() -> bool {
+    media_matches("(prefers-reduced-motion: reduce)")
+}
+
+/// An address for `contents`, a typed array or a string. It lasts until [`Url::revoke_object_url`].
+pub fn object_url(contents: &JsValue, media_type: &str) -> Option<String> {
+    let options = BlobPropertyBag::new();
+    options.set_type(media_type);
+    let blob = Blob::new_with_u8_array_sequence_and_options(&Array::of1(contents), &options).ok()?;
+    Url::create_object_url_with_blob(&blob).ok()
+}
+
+/// Saves `contents`, a typed array or a string, among the user's downloads.
+pub fn save(name: &str, contents: &JsValue, media_type: &str) {
+    let (Some(url), Ok(link)) = (object_url(contents, media_type), document().create_element("a")) else { return };
+    _ = link.set_attribute("href", &url);
+    _ = link.set_attribute("download", name);
+    link.unchecked_ref::<HtmlElement>().click();
+    // Safari reads the address after the click has returned.
+    set_timeout(move || _ = Url::revoke_object_url(&url), Duration::from_secs(60));
+}

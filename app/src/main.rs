@@ -1,0 +1,5 @@
+//! Starts the playground.
+
+fn main() {
+    stridelab_app::page::start();
+}
