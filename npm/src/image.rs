@@ -1,7 +1,7 @@
 //! The GIF and PNG encoders, and YCbCr conversion.
 
 use stridelab_base::error;
-use stridelab_image::{GifEncoder, GifOptions, Pixels, Placement, Plays, pixel_count};
+use stridelab_image::{GifEncoder, GifOptions, Pixels, Placement, Plays, pixel_count, zeroed_bytes};
 use wasm_bindgen::prelude::*;
 
 use crate::Thrown;
@@ -26,11 +26,7 @@ impl Rows {
         let bytes = pixel_count(width, height)?.saturating_mul(pixel_bytes.into());
         let span = Placement { stride: Some(stride), offset }.span(len, bytes / height, height);
         span.map_err(|cause| error!(Invalid, "{name}: {cause}"))?;
-        let mut rows = Vec::new();
-        rows.try_reserve_exact(bytes)
-            .map_err(|_| error!(Limit, "there is no memory left for {name}'s {bytes} bytes"))?;
-        rows.resize(bytes, 0);
-        Ok(Self(rows))
+        Ok(Self(zeroed_bytes(bytes)?))
     }
 
     /// Where the rows go in wasm memory.

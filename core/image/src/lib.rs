@@ -24,6 +24,6 @@ mod scan;
 mod ycbcr;
 
 pub use self::gif::{GifEncoder, GifOptions, Plays};
-pub use self::pixels::{Pixels, Placement, pixel_count};
+pub use self::pixels::{Pixels, Placement, pixel_count, zeroed_bytes};
 pub use self::png::encode_png;
 pub use self::ycbcr::{Matrix, Planes, Subsampling, YCbCrOptions, ycbcr_to_rgba};

@@ -72,6 +72,16 @@ pub fn pixel_count(width: usize, height: usize) -> Result<usize> {
     count.ok_or_else(|| error!(Limit, "an image of {width} x {height} is past the limit of {most} pixels"))
 }
 
+/// A buffer for pixels, if there is memory for it.
+// Inlined into a crate that is built for size, this would fill a byte at a time.
+#[inline(never)]
+pub fn zeroed_bytes(len: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reserve(&mut bytes, len)?;
+    bytes.resize(len, 0);
+    Ok(bytes)
+}
+
 /// Makes room for `len` items in all. Running out of memory is a refusal, where growing a `Vec` would trap.
 pub(crate) fn reserve<T>(buffer: &mut Vec<T>, len: usize) -> Result<()> {
     let reserved = buffer.try_reserve_exact(len.saturating_sub(buffer.len()));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x16, u32x4};
+use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64, u32x4};
 
 /// The largest of the bytes, or 0 if there are none.
 pub(crate) fn largest(bytes: &[u8]) -> u8 {
@@ -30,6 +30,15 @@ pub(crate) fn run_length(bytes: &[u8], byte: u8) -> usize {
         }
         vectors.len() * 16 + rest.iter().take_while(|&&other| other == byte).count()
     })
+}
+
+/// A bit for each of the first 64 bytes, set where it equals `byte`.
+#[inline]
+pub(crate) fn positions(bytes: &[u8], byte: u8) -> u64 {
+    match bytes.first_chunk() {
+        Some(bytes) => dispatch!(Level::new(), simd => u8x64::load_array_ref(simd, bytes).simd_eq(byte).to_bitmask()),
+        None => bytes.iter().rfold(0, |bits, &other| bits << 1 | u64::from(other == byte)),
+    }
 }
 
 /// Whether two groups of pixels are equal.

@@ -4,7 +4,7 @@ use fearless_simd::{Level, dispatch, i32x4, prelude::*, u8x16};
 use stridelab_base::Result;
 
 use crate::palette::OPAQUE;
-use crate::pixels::{Pixels, pixel_count, reserve};
+use crate::pixels::{Pixels, pixel_count, zeroed_bytes};
 
 /// How many pixels share a chroma sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,9 +115,7 @@ pub fn ycbcr_to_rgba(planes: Planes<'_>, options: YCbCrOptions) -> Result<Vec<u8
     let weights = Weights::new(matrix, full_range);
 
     // Each row is written in whole vectors, and the next row covers what spills over.
-    let mut rgba = Vec::new();
-    reserve(&mut rgba, len + 64)?;
-    rgba.resize(len + 64, 0);
+    let mut rgba = zeroed_bytes(len + 64)?;
     for (row, (y, (cb, cr))) in luma.zip(chroma.flat_map(|rows| std::iter::repeat_n(rows, down))).enumerate() {
         let out = rgba[4 * width * row..].as_chunks_mut::<64>().0;
         dispatch!(Level::new(), simd => {

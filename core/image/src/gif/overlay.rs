@@ -42,9 +42,19 @@ impl Overlay<'_> {
     }
 
     fn solid(&self, target: &[Colour], indices: &mut [u8]) {
-        for (index, &colour) in indices.iter_mut().zip(target) {
-            if self.spare.is_none_or(|spare| *index == spare) {
-                *index = self.palette.find(colour).unwrap_or(*index);
+        let mut last = (NO_COLOUR, None);
+        let mut look_up = |x: usize, indices: &mut [u8]| {
+            if target[x] != last.0 {
+                last = (target[x], self.palette.find(target[x]));
+            }
+            indices[x] = last.1.unwrap_or(indices[x]);
+        };
+        let Some(spare) = self.spare else { return (0..indices.len()).for_each(|x| look_up(x, indices)) };
+        for start in (0..indices.len()).step_by(64) {
+            let mut unchanged = scan::positions(&indices[start..], spare);
+            while unchanged != 0 {
+                look_up(start + unchanged.trailing_zeros() as usize, indices);
+                unchanged &= unchanged - 1;
             }
         }
     }

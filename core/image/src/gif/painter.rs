@@ -1,18 +1,18 @@
 //! Turns a rectangle of the canvas into an image: its colours, then its indices, then its codes.
 
+use fearless_simd::{Level, dispatch, prelude::*, u32x4};
 use stridelab_base::Result;
 
 use super::canvas::Canvas;
 use super::file::Image;
 use super::overlay::{Overlay, Style};
 use crate::lzw;
-use crate::palette::{CLEAR, Census, Colour, Palette, Quantiser};
+use crate::palette::{CLEAR, Census, Colour, Grain, Palette, Quantiser};
 use crate::pixels::{Rect, reserve};
 use crate::scan;
 
-/// The censuses to try, as bits of each channel and the most colours. A drawing fits the first, and a photograph the
-/// second. Everything fits the last.
-const CENSUSES: [(u32, u16); 3] = [(8, 4096), (6, 1 << 15), (5, 1 << 15)];
+/// The censuses to try. A drawing fits the first, and a photograph the second. Everything fits the last.
+const GRAINS: [Grain; 3] = [Grain::Exact { most: 4096 }, Grain::Cells { bits: 6 }, Grain::Cells { bits: 5 }];
 
 /// About this many pixels weigh a frame's colours, or decide between the styles of overlay.
 const SAMPLE: usize = 1 << 14;
@@ -55,7 +55,7 @@ impl Painter {
 
     /// Whether the whole source fits one colour table, where transparency takes an entry.
     pub fn source_fits(&mut self, canvas: &Canvas) -> bool {
-        self.census.start(8, 256);
+        self.census.start(Grain::Exact { most: 256 });
         let (clear, ids) = (vec![CLEAR; canvas.width], &mut self.ids[..canvas.width]);
         canvas.source.chunks(canvas.width).all(|row| self.census.take_row(row, &clear, ids).is_ok())
             && (self.census.colours().len() <= 256 || !canvas.source.contains(&CLEAR))
@@ -137,8 +137,8 @@ impl Painter {
     }
 
     fn take_census(&mut self, canvas: &Canvas, rect: Rect) {
-        for (bits, most) in CENSUSES {
-            self.census.start(bits, most);
+        for grain in GRAINS {
+            self.census.start(grain);
             let mut rows = rect.rows(canvas.width).zip(self.ids.chunks_mut(rect.width()));
             if rows
                 .all(|(row, ids)| self.census.take_row(&canvas.target[row.clone()], &canvas.screen[row], ids).is_ok())
@@ -185,10 +185,7 @@ impl Painter {
                     indices[x] = places[usize::from(dither.index(ids[x], pixels[x], rect.left + x, y))];
                 }
             }
-            for (pixel, &index) in pixels.iter_mut().zip(&*indices) {
-                let colour = by_index[usize::from(index)];
-                *pixel = std::hint::select_unpredictable(colour == CLEAR, *pixel, colour);
-            }
+            recolour(pixels, indices, &by_index);
         }
     }
 
@@ -196,6 +193,20 @@ impl Painter {
         image.transparent = image.spare.is_some_and(|spare| self.indices.contains(&spare));
         image.code_size = lzw::code_size_for(scan::largest(&self.indices));
         image.codes = self.lzw.compress(image.code_size, &mut [self.indices.as_slice()].into_iter()).to_vec();
+    }
+}
+
+/// Gives each pixel its index's colour, unless that is clear.
+fn recolour(pixels: &mut [Colour], indices: &[u8], by_index: &[Colour; 256]) {
+    let ((vectors, rest), (fours, rest_indices)) = (pixels.as_chunks_mut::<4>(), indices.as_chunks::<4>());
+    dispatch!(Level::new(), simd => {
+        for (pixels, indices) in vectors.iter_mut().zip(fours) {
+            let colours = u32x4::from_fn(simd, |lane| by_index[usize::from(indices[lane])]);
+            colours.simd_eq(CLEAR).select(u32x4::load_array_ref(simd, pixels), colours).store_array(pixels);
+        }
+    });
+    for (pixel, &index) in rest.iter_mut().zip(rest_indices) {
+        *pixel = Some(by_index[usize::from(index)]).filter(|&colour| colour != CLEAR).unwrap_or(*pixel);
     }
 }
 

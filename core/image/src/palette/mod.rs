@@ -8,7 +8,7 @@ mod cluster;
 mod nearest;
 mod quantiser;
 
-pub(crate) use self::census::Census;
+pub(crate) use self::census::{Census, Grain};
 pub(crate) use self::quantiser::Quantiser;
 
 /// Red in the low byte, then green, blue and an alpha of 255; or [`CLEAR`].
