@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64, u32x4};
+use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x64, u32x4, u32x16};
 
 /// The largest of the bytes, or 0 if there are none.
 pub(crate) fn largest(bytes: &[u8]) -> u8 {
@@ -39,6 +39,19 @@ pub(crate) fn positions(bytes: &[u8], byte: u8) -> u64 {
         Some(bytes) => dispatch!(Level::new(), simd => u8x64::load_array_ref(simd, bytes).simd_eq(byte).to_bitmask()),
         None => bytes.iter().rfold(0, |bits, &other| bits << 1 | u64::from(other == byte)),
     }
+}
+
+/// A bit for each of up to 32 pixels, set where the two rows are equal.
+#[inline]
+pub(crate) fn matches(a: &[u32], b: &[u32]) -> u64 {
+    if a.len() < 32 {
+        return a.iter().zip(b).rfold(0, |bits, (a, b)| bits << 1 | u64::from(a == b));
+    }
+    dispatch!(Level::new(), simd => {
+        let low = u32x16::from_slice(simd, &a[..16]).simd_eq(u32x16::from_slice(simd, &b[..16]));
+        let high = u32x16::from_slice(simd, &a[16..32]).simd_eq(u32x16::from_slice(simd, &b[16..32]));
+        low.to_bitmask() | high.to_bitmask() << 16
+    })
 }
 
 /// Whether two groups of pixels are equal.

@@ -72,6 +72,21 @@ impl Canvas {
         rect.rows(self.width).for_each(|row| self.target[row.clone()].copy_from_slice(&self.source[row]));
     }
 
+    /// Targets the source again wherever a stand-in is not yet on screen.
+    pub fn drop_stand_ins(&mut self, rect: Rect) {
+        for row in rect.rows(self.width) {
+            let known = self.source[row.clone()].iter().zip(&self.screen[row.clone()]);
+            for (target, (&source, &screen)) in self.target[row].iter_mut().zip(known) {
+                *target = std::hint::select_unpredictable(*target == screen, screen, source);
+            }
+        }
+    }
+
+    /// Each row of `rect` in the target and on screen.
+    pub fn rows(&self, rect: Rect) -> impl Iterator<Item = (&[Colour], &[Colour])> {
+        rect.rows(self.width).map(|row| (&self.target[row.clone()], &self.screen[row]))
+    }
+
     /// Clears `rect` from the screen, as disposing of a frame does.
     pub fn clear(&mut self, rect: Rect) {
         rect.rows(self.width).for_each(|row| self.screen[row].fill(CLEAR));

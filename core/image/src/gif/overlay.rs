@@ -1,10 +1,8 @@
 //! A pixel that is already right on screen can be written as transparent or in its own colour. Both look the same, and
 //! either can compress better.
 
-use fearless_simd::{Level, dispatch};
-
 use super::canvas::Canvas;
-use crate::palette::{Colour, Palette};
+use crate::palette::{CLEAR, Colour, Palette};
 use crate::pixels::Rect;
 use crate::scan;
 
@@ -24,9 +22,6 @@ pub(super) struct Overlay<'a> {
     pub spare: Option<u8>,
 }
 
-/// Neither clear nor opaque, so no pixel has it.
-const NO_COLOUR: Colour = 1;
-
 impl Overlay<'_> {
     /// Restyles row `y` of the rectangle. On entry, each pixel that differs from the screen has its index, and any
     /// other has its index or the spare one.
@@ -42,7 +37,7 @@ impl Overlay<'_> {
     }
 
     fn solid(&self, target: &[Colour], indices: &mut [u8]) {
-        let mut last = (NO_COLOUR, None);
+        let mut last = (CLEAR, None);
         let mut look_up = |x: usize, indices: &mut [u8]| {
             if target[x] != last.0 {
                 last = (target[x], self.palette.find(target[x]));
@@ -51,36 +46,44 @@ impl Overlay<'_> {
         };
         let Some(spare) = self.spare else { return (0..indices.len()).for_each(|x| look_up(x, indices)) };
         for start in (0..indices.len()).step_by(64) {
-            let mut unchanged = scan::positions(&indices[start..], spare);
-            while unchanged != 0 {
-                look_up(start + unchanged.trailing_zeros() as usize, indices);
-                unchanged &= unchanged - 1;
-            }
+            bits(scan::positions(&indices[start..], spare)).for_each(|x| look_up(start + x, indices));
         }
     }
 }
 
+/// Works on 32 pixels at a time, with a bit for each. A pixel is painted if it has changed, or if it has the colour of a
+/// painted one to its left. That is how an adder's carries spread, so one addition finds them all.
 fn sparse(target: &[Colour], screen: &[Colour], spare: u8, indices: &mut [u8]) {
-    let mut run = (NO_COLOUR, spare);
-    let each = |run: &mut (Colour, u8), target: &[Colour], screen: &[Colour], indices: &mut [u8]| {
-        for ((&colour, &shown), index) in target.iter().zip(screen).zip(indices) {
-            if colour != run.0 {
-                *run = if colour == shown { (NO_COLOUR, spare) } else { (colour, *index) };
-            }
-            *index = run.1;
+    let mut carry = u64::from(target[0] != screen[0]);
+    if carry == 0 {
+        indices[0] = spare;
+    }
+    for start in (1..target.len()).step_by(32) {
+        let end = target.len().min(start + 32);
+        let all = (1 << (end - start)) - 1;
+        let changed = all & !scan::matches(&target[start..end], &screen[start..end]);
+        if changed == 0 && carry == 0 {
+            indices[start..end].fill(spare);
+            continue;
         }
-    };
-    let ((groups, rest), (groups_shown, rest_shown)) = (target.as_chunks::<8>(), screen.as_chunks::<8>());
-    let (group_indices, rest_indices) = indices.as_chunks_mut::<8>();
-    dispatch!(Level::new(), simd => {
-        for ((group, shown), indices) in groups.iter().zip(groups_shown).zip(group_indices) {
-            let carried = if run.0 == NO_COLOUR { scan::same(simd, group, shown) } else { scan::same(simd, group, &[run.0; 8]) };
-            if carried {
-                *indices = [run.1; 8];
-            } else {
-                each(&mut run, group, shown, indices);
-            }
+        let spreading = changed | scan::matches(&target[start..end], &target[start - 1..end - 1]);
+        let painted = ((spreading + changed + carry) ^ spreading ^ changed) >> 1;
+        let transparent = scan::positions(&indices[start..], spare);
+        for x in bits(painted & transparent) {
+            indices[start + x] = indices[start + x - 1];
         }
-    });
-    each(&mut run, rest, rest_shown, rest_indices);
+        for x in bits(all & !painted & !transparent) {
+            indices[start + x] = spare;
+        }
+        carry = painted >> 31;
+    }
+}
+
+/// The positions of the set bits, from the lowest.
+fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        position
+    })
 }

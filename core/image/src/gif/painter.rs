@@ -7,11 +7,13 @@ use super::canvas::Canvas;
 use super::file::Image;
 use super::overlay::{Overlay, Style};
 use crate::lzw;
-use crate::palette::{CLEAR, Census, Colour, Grain, Palette, Quantiser};
+use crate::palette::{CLEAR, Census, Colour, Grain, Lookup, Palette, Quantiser};
 use crate::pixels::{Rect, reserve};
 use crate::scan;
 
-/// The censuses to try. A drawing fits the first, and a photograph the second. Everything fits the last.
+const ONE_TABLE: Grain = Grain::Exact { most: 256 };
+
+/// The censuses to try past 256 colours. A drawing fits the first, and a photograph the second. Everything fits the last.
 const GRAINS: [Grain; 3] = [Grain::Exact { most: 4096 }, Grain::Cells { bits: 6 }, Grain::Cells { bits: 5 }];
 
 /// About this many pixels weigh a frame's colours, or decide between the styles of overlay.
@@ -25,7 +27,10 @@ pub(super) struct Painter {
     dither: bool,
     census: Census,
     quantiser: Quantiser,
+    /// The quantiser's colours by cell, while they are a photograph's.
+    lookup: Option<Lookup>,
     lzw: lzw::Encoder,
+    second_lzw: Option<lzw::Encoder>,
     /// For each pixel of the last image, its id in the census and its index.
     ids: Vec<u16>,
     indices: Vec<u8>,
@@ -39,7 +44,9 @@ impl Painter {
             dither,
             census: Census::new(),
             quantiser: Quantiser::default(),
+            lookup: None,
             lzw: lzw::Encoder::idle(),
+            second_lzw: None,
             ids: Vec::new(),
             indices: Vec::new(),
         }
@@ -55,7 +62,7 @@ impl Painter {
 
     /// Whether the whole source fits one colour table, where transparency takes an entry.
     pub fn source_fits(&mut self, canvas: &Canvas) -> bool {
-        self.census.start(Grain::Exact { most: 256 });
+        self.census.start(ONE_TABLE);
         let (clear, ids) = (vec![CLEAR; canvas.width], &mut self.ids[..canvas.width]);
         canvas.source.chunks(canvas.width).all(|row| self.census.take_row(row, &clear, ids).is_ok())
             && (self.census.colours().len() <= 256 || !canvas.source.contains(&CLEAR))
@@ -78,27 +85,17 @@ impl Painter {
 
     /// An image that brings the screen to the target within `rect`, or as near as one colour table can.
     pub fn paint(&mut self, canvas: &mut Canvas, rect: Rect) -> Image {
-        self.take_census(canvas, rect);
-        let count = self.census.colours().len() - 1;
-        // With no index left for "unchanged", every pixel must be in the table.
-        let exact = self.census.is_exact() && (count < 256 || count == 256 && self.fits_and_recount(canvas, rect));
-        if !exact {
-            self.exact = false;
-            let step = (rect.area() / (4 * SAMPLE)).max(1);
-            let pixels = rect.rows(canvas.width).map(|row| &canvas.target[row]);
-            self.quantiser.adapt(self.census.colours(), &mut self.ids.chunks(rect.width()).zip(pixels).step_by(step));
-        }
-        let colours = if exact { &self.census.colours()[1..] } else { self.quantiser.colours() };
-        let (local, places) = place(&mut self.global, colours);
-        let spare = (0..=255).find(|index| !places.contains(index));
-        let mut image = Image { rect, spare, ..Image::default() };
-
         self.indices.resize(rect.area(), 0);
-        if exact {
-            self.index(spare, places.into_iter());
-        } else {
-            self.index_stand_ins(canvas, &image, &places);
-        }
+        let (table, photograph) = match self.index_exactly(canvas, rect) {
+            Some(table) => (table, false),
+            None => {
+                self.exact = false;
+                let table = self.index_by_lookup(canvas, rect).unwrap_or_else(|| self.index_by_census(canvas, rect));
+                (table, self.lookup.is_some())
+            }
+        };
+        let Table { local, spare, .. } = table;
+        let mut image = Image { rect, spare, ..Image::default() };
         let palette = local.as_ref().unwrap_or(&self.global);
         let overlay = Overlay { canvas, rect, palette, spare };
         let style = choose_style(&overlay, &self.indices, &mut self.lzw);
@@ -106,7 +103,7 @@ impl Painter {
             overlay.restyle(style, y, row);
         }
         image.local = local.map(|palette| palette.colours().to_vec());
-        self.compress(&mut image);
+        self.compress(&mut image, photograph);
         canvas.show(rect);
         image
     }
@@ -133,30 +130,60 @@ impl Painter {
         }
         self.indices.clone_from(&indices);
         image.rect = new;
-        self.compress(image);
+        self.compress(image, false);
     }
 
-    fn take_census(&mut self, canvas: &Canvas, rect: Rect) {
-        for grain in GRAINS {
-            self.census.start(grain);
-            let mut rows = rect.rows(canvas.width).zip(self.ids.chunks_mut(rect.width()));
-            if rows
-                .all(|(row, ids)| self.census.take_row(&canvas.target[row.clone()], &canvas.screen[row], ids).is_ok())
-            {
-                return;
-            }
+    /// Numbers the pixels that differ from the screen, if the grain allows as many colours as they have.
+    fn take_census(&mut self, canvas: &Canvas, rect: Rect, grain: Grain) -> bool {
+        self.census.start(grain);
+        let mut rows = canvas.rows(rect).zip(self.ids.chunks_mut(rect.width()));
+        rows.all(|((target, screen), ids)| self.census.take_row(target, screen, ids).is_ok())
+    }
+
+    /// Indexes the changed pixels in their own colours, if one table holds them.
+    fn index_exactly(&mut self, canvas: &Canvas, rect: Rect) -> Option<Table> {
+        // With no index left for "unchanged", every pixel must be in the table.
+        let fits = self.take_census(canvas, rect, ONE_TABLE)
+            && (self.census.colours().len() <= 256
+                || self.source_fits(canvas) && self.take_census(canvas, rect, ONE_TABLE));
+        let table = fits.then(|| Table::place(&mut self.global, &self.census.colours()[1..]))?;
+        self.index(table.spare, &table.places);
+        Some(table)
+    }
+
+    /// Gives the changed pixels stand-ins from the last photograph's palette, if it suits them.
+    fn index_by_lookup(&mut self, canvas: &mut Canvas, rect: Rect) -> Option<Table> {
+        let mut lookup = self.lookup.take()?;
+        let suits = lookup.suits(&mut sample(canvas, rect))
+            && rect.rows(canvas.width).zip(self.indices.chunks_mut(rect.width())).all(|(row, indices)| {
+                lookup.map_row(&mut canvas.target[row.clone()], &canvas.screen[row], indices).is_ok()
+            });
+        if !suits {
+            canvas.drop_stand_ins(rect);
+            self.quantiser.forget();
+            return None;
         }
+        self.lookup = Some(lookup);
+        Some(Table::place(&mut self.global, self.quantiser.colours()))
     }
 
-    fn fits_and_recount(&mut self, canvas: &Canvas, rect: Rect) -> bool {
-        let fits = self.source_fits(canvas);
-        self.take_census(canvas, rect);
-        fits
+    /// Gives the changed pixels stand-ins, from a new palette if the last does not suit them.
+    fn index_by_census(&mut self, canvas: &mut Canvas, rect: Rect) -> Table {
+        GRAINS.into_iter().any(|grain| self.take_census(canvas, rect, grain));
+        let rows = self.ids.chunks(rect.width()).zip(canvas.rows(rect).map(|(target, _)| target));
+        self.quantiser.adapt(self.census.colours(), &mut rows.step_by((rect.area() / (4 * SAMPLE)).max(1)));
+        let table = Table::place(&mut self.global, self.quantiser.colours());
+        if let Some(spare) = table.spare.filter(|_| !self.census.is_exact() && !self.dither) {
+            let census = self.census.colours();
+            self.lookup = Some(Lookup::new(&self.quantiser, census, &table.places, spare, &mut sample(canvas, rect)));
+        }
+        self.index_stand_ins(canvas, rect, &table);
+        table
     }
 
     /// Gives each pixel the index for its id: the spare one for 0, and then `places`.
-    fn index(&mut self, spare: Option<u8>, places: impl Iterator<Item = u8>) {
-        let by_id: Vec<u8> = [spare.unwrap_or(0)].into_iter().chain(places).collect();
+    fn index(&mut self, spare: Option<u8>, places: &[u8]) {
+        let by_id: Vec<u8> = [&[spare.unwrap_or(0)], places].concat();
         let ((groups, rest), (ids, rest_ids)) =
             (self.indices.as_chunks_mut::<8>(), (self.ids.as_chunks::<8>().0, &self.ids));
         let done = 8 * groups.len();
@@ -169,10 +196,10 @@ impl Painter {
     }
 
     /// Gives each changed pixel the index of a stand-in, and makes that its target.
-    fn index_stand_ins(&mut self, canvas: &mut Canvas, image: &Image, places: &[u8]) {
-        let rect = image.rect;
+    fn index_stand_ins(&mut self, canvas: &mut Canvas, rect: Rect, table: &Table) {
+        let places = &table.places;
         let nearest: Vec<u8> = self.quantiser.nearest().iter().map(|&at| places[usize::from(at)]).collect();
-        self.index(image.spare, nearest.into_iter());
+        self.index(table.spare, &nearest);
         let mut by_index = [CLEAR; 256];
         places.iter().zip(self.quantiser.colours()).for_each(|(&index, &colour)| by_index[usize::from(index)] = colour);
 
@@ -189,11 +216,23 @@ impl Painter {
         }
     }
 
-    fn compress(&mut self, image: &mut Image) {
-        image.transparent = image.spare.is_some_and(|spare| self.indices.contains(&spare));
-        image.code_size = lzw::code_size_for(scan::largest(&self.indices));
-        image.codes = self.lzw.compress(image.code_size, &mut [self.indices.as_slice()].into_iter()).to_vec();
+    fn compress(&mut self, image: &mut Image, photograph: bool) {
+        let indices = self.indices.as_slice();
+        image.transparent =
+            image.spare.is_some_and(|spare| indices.chunks(64).any(|part| scan::positions(part, spare) != 0));
+        image.code_size = lzw::code_size_for(scan::largest(indices));
+        image.codes = if photograph && indices.len() >= SAMPLE {
+            let second = self.second_lzw.get_or_insert_with(lzw::Encoder::idle);
+            self.lzw.compress_photograph(second, image.code_size, indices).to_vec()
+        } else {
+            self.lzw.compress(image.code_size, &mut [indices].into_iter()).to_vec()
+        };
     }
+}
+
+/// Some of the rows of the target, with those of the screen.
+fn sample(canvas: &Canvas, rect: Rect) -> impl Iterator<Item = (&[Colour], &[Colour])> {
+    canvas.rows(rect).step_by((rect.area() / SAMPLE).max(1))
 }
 
 /// Gives each pixel its index's colour, unless that is clear.
@@ -210,14 +249,26 @@ fn recolour(pixels: &mut [Colour], indices: &[u8], by_index: &[Colour; 256]) {
     }
 }
 
-/// Finds different colours a home: the global table if it has them or has room, and otherwise a local one. Gives the
-/// index of each.
-fn place(global: &mut Palette, colours: &[Colour]) -> (Option<Palette>, Vec<u8>) {
-    let missing = colours.iter().filter(|&&colour| global.find(colour).is_none()).count();
-    if global.colours().len() + missing <= 256 {
-        (None, colours.iter().map(|&colour| global.find(colour).unwrap_or_else(|| global.push(colour))).collect())
-    } else {
-        (Some(Palette::new(colours)), (0..=255).take(colours.len()).collect())
+/// Where an image's colours are.
+struct Table {
+    /// `None` for the global table.
+    local: Option<Palette>,
+    /// Each colour's index.
+    places: Vec<u8>,
+    /// The lowest index that none of them has.
+    spare: Option<u8>,
+}
+
+impl Table {
+    /// Finds different colours a home: the global table if it has them or has room, and otherwise a local one.
+    fn place(global: &mut Palette, colours: &[Colour]) -> Self {
+        let missing = colours.iter().filter(|&&colour| global.find(colour).is_none()).count();
+        let mut local = (global.colours().len() + missing > 256).then(|| Palette::new(&[]));
+        let palette = local.as_mut().unwrap_or(global);
+        let places: Vec<_> =
+            colours.iter().map(|&colour| palette.find(colour).unwrap_or_else(|| palette.push(colour))).collect();
+        let spare = (0..=255).find(|index| !places.contains(index));
+        Self { local, places, spare }
     }
 }
 

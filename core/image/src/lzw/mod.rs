@@ -3,11 +3,14 @@
 //! The [`Encoder`] takes rows one at a time, and its bytes do not depend on where they are cut. [`trace`] relies on
 //! that: it feeds the same encoder single pixels and reads its state between them.
 
+mod bits;
 mod dictionary;
+mod photograph;
 mod trace;
 
 use stridelab_base::{Result, ensure};
 
+use self::bits::Bits;
 use self::dictionary::Dictionary;
 pub use self::trace::{Code, Step, Trace, trace};
 use crate::{pixels::zeroed, scan};
@@ -202,13 +205,18 @@ impl Encoder {
     }
 
     fn end(&mut self) {
+        self.close(self.clear_code() + 1);
+        self.bits.flush();
+    }
+
+    /// Writes the string matched so far, and then `last`.
+    fn close(&mut self, last: u16) {
         let mut end = self.next;
-        for code in [self.prefix.map(|prefix| prefix as u16), Some(self.clear_code() + 1)].into_iter().flatten() {
+        for code in [self.prefix.map(|prefix| prefix as u16), Some(last)].into_iter().flatten() {
             self.pending[end] = code;
             end += 1;
         }
         self.pack(end);
-        self.bits.flush();
     }
 
     /// Writes the pending codes before `end`, a stretch of one width at a time.
@@ -219,52 +227,6 @@ impl Encoder {
             let stop = if width == 12 { end } else { end.min((1 << width) + 1) };
             self.bits.write(&self.pending[start..stop], width);
             start = stop;
-        }
-    }
-}
-
-/// Bytes, and the fewer than 8 bits that do not yet fill one.
-#[derive(Default)]
-struct Bits {
-    bytes: Vec<u8>,
-    spare: u64,
-    count: u32,
-}
-
-impl Bits {
-    fn clear(&mut self) {
-        self.bytes.clear();
-        (self.spare, self.count) = (0, 0);
-    }
-
-    fn write(&mut self, codes: &[u16], width: u32) {
-        let (mut at, mut spare, mut count) = (self.bytes.len(), self.spare, self.count);
-        self.bytes.resize(at + codes.len() * 3 / 2 + 10, 0);
-        let bytes = self.bytes.as_mut_slice();
-        // Storing all 8 bytes and moving on by the full ones needs no branch.
-        let mut put = |value: u64, width: u32| {
-            spare |= value << count;
-            count += width;
-            bytes[at..at + 8].copy_from_slice(&spare.to_le_bytes());
-            at += count as usize / 8;
-            spare >>= count & !7;
-            count &= 7;
-        };
-        let (fours, rest) = codes.as_chunks::<4>();
-        for &[a, b, c, d] in fours {
-            let pair = |low: u16, high: u16| u64::from(low) | u64::from(high) << width;
-            put(pair(a, b) | pair(c, d) << (2 * width), 4 * width);
-        }
-        for &code in rest {
-            put(code.into(), width);
-        }
-        self.bytes.truncate(at);
-        (self.spare, self.count) = (spare, count);
-    }
-
-    fn flush(&mut self) {
-        if self.count > 0 {
-            self.bytes.push(self.spare as u8);
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Numbers the colours of some pixels, so that later work is done once for each colour and not for each pixel.
 
-use fearless_simd::{Level, dispatch, prelude::*, u32x4};
+use std::ops::{BitAnd, BitOr, Shr};
+
+use fearless_simd::{Level, dispatch, prelude::*, u32x4, u32x8};
 
 use super::{CLEAR, Colour, hash};
 use crate::{pixels::zeroed, scan};
@@ -8,8 +10,17 @@ use crate::{pixels::zeroed, scan};
 /// Bits of the hash table for exact colours.
 const HASH_BITS: u32 = 15;
 
-/// Cells of six bits a channel, and then the slot that pixels which are left out look up.
-const CELLS: usize = 1 << 18;
+/// Cells of six bits a channel.
+pub(super) const CELLS: usize = 1 << 18;
+
+/// The cell of a colour, or of each in a vector.
+#[inline(always)]
+pub(super) fn cells<T>(colour: T) -> T
+where
+    T: Copy + Shr<u32, Output = T> + BitAnd<u32, Output = T> + BitOr<Output = T>,
+{
+    (colour >> 2 & 0x3f) | (colour >> 4 & 0xfc0) | (colour >> 6 & 0x3_f000)
+}
 
 /// A slot that has no id yet.
 const EMPTY: u16 = u16::MAX;
@@ -28,7 +39,7 @@ pub(crate) struct Census {
     grain: Grain,
     /// The first colour met with each id.
     colours: Vec<Colour>,
-    /// Ids, by hash or by cell.
+    /// Ids, by hash or by cell. The last is 0, for pixels that are left out.
     slots: Box<[u16; CELLS + 1]>,
 }
 
@@ -87,9 +98,7 @@ impl Census {
                 } else if scan::same(simd, group, &[group[0]; 8]) && scan::same(simd, under, &[under[0]; 8]) {
                     *ids = [self.exact_id(group[0])?; 8];
                 } else {
-                    for ((&pixel, &under), id) in group.iter().zip(under).zip(ids) {
-                        *id = if pixel == under { 0 } else { self.exact_id(pixel)? };
-                    }
+                    self.take_exact(simd, group, under, ids)?;
                 }
             }
             Ok(())
@@ -109,8 +118,7 @@ impl Census {
         let mut slots = [0; 8];
         for half in [0..4, 4..8] {
             let pixels = u32x4::from_slice(simd, &group[half.clone()]);
-            let top = pixels & (0x01_0101 * (0xff00 >> bits & 0xff));
-            let cells = (top >> 2 & 0x3f) | (top >> 4 & 0xfc0) | (top >> 6 & 0x3_f000);
+            let cells = cells(pixels & (0x01_0101 * (0xff00 >> bits & 0xff)));
             let left_out = pixels.simd_eq(u32x4::from_slice(simd, &under[half.clone()]));
             left_out.select(u32x4::splat(simd, CELLS as u32), cells).store_slice(&mut slots[half]);
         }
@@ -121,6 +129,27 @@ impl Census {
                 id => id,
             };
         }
+        Ok(())
+    }
+
+    /// Looks up a changed pixel in place of each unchanged one, for the same reason. There must be one.
+    #[inline(always)]
+    fn take_exact<S: Simd>(
+        &mut self,
+        simd: S,
+        group: &[Colour; 8],
+        under: &[Colour; 8],
+        ids: &mut [u16; 8],
+    ) -> Result<(), TooMany> {
+        let pixels = u32x8::load_array_ref(simd, group);
+        let left_out = pixels.simd_eq(u32x8::load_array_ref(simd, under));
+        let changed = group[left_out.to_bitmask().trailing_ones() as usize % 8];
+        let mut found = left_out.select(u32x8::splat(simd, changed), pixels).to_array();
+        for colour in &mut found {
+            *colour = self.exact_id(*colour)?.into();
+        }
+        let (low, high) = left_out.select(u32x8::splat(simd, 0), u32x8::load_array(simd, found)).split();
+        low.relaxed_narrow(high).store_array(ids);
         Ok(())
     }
 

@@ -1,14 +1,16 @@
 //! From colours to at most 256 of them.
 //!
-//! A [`Census`] numbers the colours of some pixels. If there are too many, a [`Quantiser`] chooses stand-ins. A
-//! [`Palette`] is the result: a table that can also be searched.
+//! A [`Census`] numbers the colours of some pixels. If there are too many, a [`Quantiser`] chooses stand-ins, and
+//! a [`Lookup`] applies them to later frames. A [`Palette`] is the result: a table that can also be searched.
 
 mod census;
 mod cluster;
+mod lookup;
 mod nearest;
 mod quantiser;
 
 pub(crate) use self::census::{Census, Grain};
+pub(crate) use self::lookup::Lookup;
 pub(crate) use self::quantiser::Quantiser;
 
 /// Red in the low byte, then green, blue and an alpha of 255; or [`CLEAR`].

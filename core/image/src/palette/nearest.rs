@@ -32,28 +32,32 @@ impl Nearest {
         Self(fours)
     }
 
-    /// The index of the colour nearest to each point. Four points share each load of the table.
-    pub fn find(&self, points: [[f32; 3]; 4]) -> [u8; 4] {
+    /// The index of the colour nearest to each point. The points share each load of the table.
+    pub fn find<const N: usize>(&self, points: [[f32; 3]; N]) -> [u8; N] {
         dispatch!(Level::new(), simd => {
             let zero = i16x8::splat(simd, 0);
-            let (mut red_green, mut blue) = ([zero; 4], [zero; 4]);
-            for at in 0..4 {
+            let (mut red_green, mut blue) = ([zero; N], [zero; N]);
+            for at in 0..N {
                 let [r, g, b] = points[at];
                 let scaled = |channel: f32| ((16.0 * channel) as i32).clamp(0, 16 * 255);
                 red_green[at] = i32x4::splat(simd, scaled(r) | scaled(g) << 16).bitcast();
                 blue[at] = i32x4::splat(simd, scaled(b)).bitcast();
             }
-            let mut best = [i32x4::splat(simd, i32::MAX); 4];
+            let mut best = [i32x4::splat(simd, i32::MAX); N];
             for four in &self.0 {
                 let table_red_green = i16x8::load_array_ref(simd, &four.red_green);
                 let table_blue = i16x8::load_array_ref(simd, &four.blue);
                 let bias = i32x4::load_array_ref(simd, &four.bias);
-                for at in 0..4 {
+                for at in 0..N {
                     let dot = table_red_green.pairwise_dot_product(red_green[at]) + table_blue.pairwise_dot_product(blue[at]);
                     best[at] = best[at].min((dot & !0xff) + bias);
                 }
             }
-            [best[0].reduce_min() as u8, best[1].reduce_min() as u8, best[2].reduce_min() as u8, best[3].reduce_min() as u8]
+            let mut indices = [0; N];
+            for at in 0..N {
+                indices[at] = best[at].reduce_min() as u8;
+            }
+            indices
         })
     }
 
@@ -61,7 +65,7 @@ impl Nearest {
     pub fn find_all(&self, count: usize, point: impl Fn(usize) -> [f32; 3]) -> Vec<u8> {
         let mut indices = Vec::with_capacity(count + 3);
         for first in (0..count).step_by(4) {
-            indices.extend(self.find(std::array::from_fn(|lane| point((first + lane).min(count - 1)))));
+            indices.extend(self.find::<4>(std::array::from_fn(|lane| point((first + lane).min(count - 1)))));
         }
         indices.truncate(count);
         indices

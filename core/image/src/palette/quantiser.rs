@@ -8,8 +8,8 @@ use super::{Colour, channels};
 /// One index is left for transparency.
 const COLOURS: usize = 255;
 
-/// A palette is kept until the mean squared error is this many times what it first was: 0.4 dB.
-const MEAN_SLACK: f32 = 1.1;
+/// A palette is kept until the mean squared error is this many times what it first was: 0.8 dB.
+pub(super) const MEAN_SLACK: f32 = 1.2;
 
 /// It is also dropped if any one colour's squared error is this many times the first worst, as when something small
 /// and new comes into view.
@@ -33,7 +33,7 @@ pub(crate) struct Quantiser {
     nearest: Vec<u8>,
 }
 
-fn point(colour: Colour) -> [f32; 3] {
+pub(super) fn point(colour: Colour) -> [f32; 3] {
     channels(colour).map(f32::from)
 }
 
@@ -45,7 +45,21 @@ fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
+/// Squared.
+pub(super) fn distance(a: [f32; 3], b: [f32; 3]) -> f32 {
+    dot(minus(a, b), minus(a, b))
+}
+
 impl Quantiser {
+    /// Has the next frame choose a new palette.
+    pub fn forget(&mut self) {
+        self.colours.clear();
+    }
+
+    pub(super) fn worst_limit(&self) -> f32 {
+        WORST_SLACK * self.first_fit.worst
+    }
+
     pub fn colours(&self) -> &[Colour] {
         &self.colours
     }
@@ -74,7 +88,7 @@ impl Quantiser {
 
         if !self.colours.is_empty() {
             let (fit, first) = (self.assign(), self.first_fit);
-            if fit.mean <= MEAN_SLACK * first.mean && fit.worst <= WORST_SLACK * first.worst {
+            if fit.mean <= MEAN_SLACK * first.mean && fit.worst <= self.worst_limit() {
                 return;
             }
         }
@@ -86,8 +100,7 @@ impl Quantiser {
         self.nearest = Nearest::new(&self.colours).find_all(self.swatches.len(), |at| self.swatches[at].colour);
         let (mut total, mut weight, mut worst) = (0.0, 0.0, 0.0);
         for (swatch, &index) in self.swatches.iter().zip(&self.nearest) {
-            let miss = minus(swatch.colour, point(self.colours[usize::from(index)]));
-            let error = dot(miss, miss);
+            let error = distance(swatch.colour, point(self.colours[usize::from(index)]));
             total += swatch.weight * error;
             weight += swatch.weight;
             worst = if error > worst { error } else { worst };
