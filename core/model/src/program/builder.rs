@@ -218,6 +218,11 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    /// Records that the text at `span` writes the type of `value`.
+    pub fn typed_at(&mut self, value: Value, span: Span) {
+        self.program.types.push((value, span));
+    }
+
     /// Refuses the window op that made `value` if a window does not fit its input, for frameworks that have no empty
     /// results.
     pub fn require_fit(&self, value: Value) -> Result<()> {

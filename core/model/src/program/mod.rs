@@ -193,6 +193,8 @@ pub struct Program {
     pub results: Vec<Value>,
     /// What only the reader could notice.
     pub notes: Vec<Note>,
+    /// Each place where the text writes a value's type, such as `tensor<1x8xf32>`. An edit makes them follow.
+    pub types: Vec<(Value, Span)>,
     values: Vec<(Type, Origin)>,
 }
 
