@@ -38,3 +38,6 @@ pub const ADDRESS_BYTES: usize = 4 * SOURCE_BYTES;
 
 /// Keys in a share link.
 pub const ADDRESS_KEYS: usize = 256;
+
+/// Multiply-adds, pooled cells and elements written in one run of a model: ResNet-50 on a batch of 250.
+pub const WORK: f64 = 1e12;

@@ -142,14 +142,22 @@ fn adaptive_windows_and_their_readers_agree() {
 
 #[test]
 fn a_field_spans_what_two_windows_read() {
-    for [taps, stride, second_taps, dilation, input_dilation] in grid([1..=3, 1..=3, 1..=4, 1..=3, 1..=4]) {
-        let first = Window { stride, ..Window::new(taps) };
-        let second = Window { dilation, input_dilation, ..Window::new(second_taps) };
-        let inner = first.over(60).unwrap();
+    let windows = grid([1..=3, 1..=2, 1..=2, 1..=3]).into_iter();
+    let windows: Vec<Window> = windows
+        .map(|[taps, stride, dilation, input_dilation]| Window { stride, dilation, input_dilation, ..Window::new(taps) })
+        .collect();
+    let then = |field: &Field, window: &Window| {
+        field.then((window.input_dilation, window.stride), &|output| window.reads_unbounded(0, output)).unwrap()
+    };
+    for (first, second) in windows.iter().flat_map(|first| windows.iter().map(move |second| (first, second))) {
+        let inner = first.over(40).unwrap();
         let outer = second.over(inner.output()).unwrap();
         let seen = |output| sorted(outer.reads(output).flat_map(|(_, cell)| inner.reads(cell)).map(|(_, i)| i));
         let widest = (0..outer.output()).map(seen).filter_map(|cells| Some(cells.last()? - cells[0] + 1)).max();
-        assert_eq!(Field::INPUT.then(&first).then(&second).size, widest.unwrap() as f64);
+        let field = then(&then(&Field::input(), first), second);
+        assert_eq!(field.size(), widest.unwrap() as f64, "{first:?} {second:?}");
+        let rate = (first.stride * second.stride) as f64 / (first.input_dilation * second.input_dilation) as f64;
+        assert_eq!(field.jump(), rate);
     }
 }
 

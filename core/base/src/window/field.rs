@@ -1,35 +1,101 @@
-//! Windows composed: how much of a model's input one cell of a later layer sees.
+//! Windows composed: which cells of a model's input one cell of a later layer sees.
 
-use super::Window;
+use super::pairs::gcd;
+
+/// The longest pattern that is followed. It is the product of a model's upsamplings.
+const LONGEST: i64 = 1024;
 
 /// The receptive field of a layer's cells along one axis, away from the borders.
-#[derive(Clone, Copy, Debug, PartialEq)]
+///
+/// After upsampling, neighbours see different spans, but the pattern repeats: cell `i + period` sees what cell `i` does,
+/// `shift` inputs further on. One period is kept, so the answer is exact and its cost does not depend on the extents.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
-    /// Input cells from the first that a cell can see to the last.
-    pub size: f64,
-    /// The step between the fields of neighbouring cells. It is a fraction after upsampling.
-    pub jump: f64,
+    /// The first and last input that each cell of a period sees, if it sees any.
+    spans: Vec<Option<(i64, i64)>>,
+    shift: i64,
+}
+
+/// The smallest span that holds both.
+pub fn union(a: Option<(i64, i64)>, b: Option<(i64, i64)>) -> Option<(i64, i64)> {
+    a.zip(b).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1))).or(a).or(b)
+}
+
+/// Cells that an output reads: `count` of them, from `first` on and `step` apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Run {
+    /// The first.
+    pub first: i64,
+    /// From one to the next.
+    pub step: i64,
+    /// How many.
+    pub count: i64,
+}
+
+impl Run {
+    /// `count` cells side by side.
+    pub const fn of(first: i64, count: i64) -> Self {
+        Self { first, step: 1, count }
+    }
+
+    /// The first and the last, if there are any.
+    pub fn ends(&self) -> Option<(i64, i64)> {
+        (self.count > 0).then(|| (self.first, self.first + (self.count - 1) * self.step))
+    }
 }
 
 impl Field {
     /// The input's own: each cell sees itself.
-    pub const INPUT: Self = Self { size: 1.0, jump: 1.0 };
-
-    /// The field after `window` slides over cells that have this one. With inserted zeros, it is the widest phase's.
-    #[must_use]
-    pub fn then(self, window: &Window) -> Self {
-        let common = super::pairs::gcd(window.dilation, window.input_dilation);
-        let taps = super::div_ceil(window.taps, window.input_dilation / common);
-        let cells = super::dilated(taps, window.dilation / common);
-        Self {
-            size: self.size + (cells - 1) as f64 * self.jump,
-            jump: self.jump * window.stride as f64 / window.input_dilation as f64,
-        }
+    pub fn input() -> Self {
+        Self { spans: vec![Some((0, 0))], shift: 1 }
     }
 
-    /// The field where two branches join.
+    fn period(&self) -> i64 {
+        self.spans.len() as i64
+    }
+
+    fn at(&self, cell: i64) -> Option<(i64, i64)> {
+        let moved = cell.div_euclid(self.period()).saturating_mul(self.shift);
+        let (first, last) = self.spans[cell.rem_euclid(self.period()) as usize]?;
+        Some((first.saturating_add(moved), last.saturating_add(moved)))
+    }
+
+    /// Input cells from the first to the last that a cell sees, for the cells that see most.
+    pub fn size(&self) -> f64 {
+        self.spans.iter().flatten().map(|&(first, last)| last as f64 - first as f64 + 1.0).fold(0.0, f64::max)
+    }
+
+    /// The step between the fields of neighbouring cells. It is a fraction after upsampling.
+    pub fn jump(&self) -> f64 {
+        (self.shift as f64 / self.period() as f64).abs()
+    }
+
+    /// The field of a layer whose cell `o` reads `reads(o)`, and moves on by `inputs` cells every `outputs` cells.
+    /// `None` if the pattern is too long to follow.
+    pub fn then(&self, (outputs, inputs): (i64, i64), reads: &dyn Fn(i64) -> Run) -> Option<Self> {
+        let lowest = gcd(outputs, inputs).max(1);
+        let (outputs, inputs) = (outputs / lowest, inputs / lowest);
+        let common = gcd(self.period(), inputs);
+        let period = outputs.checked_mul(self.period() / common).filter(|period| (1..=LONGEST).contains(period))?;
+        let span = |output| {
+            let Run { first, step, count } = reads(output);
+            let seen = |tap: i64| self.at(first + tap * step);
+            let few = 0..count.min(self.period());
+            union(few.clone().find_map(seen), few.into_iter().find_map(|back| seen(count - 1 - back)))
+        };
+        Some(Self { spans: (0..period).map(span).collect(), shift: self.shift.checked_mul(inputs / common)? })
+    }
+
+    /// The field where two branches join. If they move at different rates, it is this one, as wide as the wider.
     #[must_use]
-    pub fn join(self, other: Self) -> Self {
-        Self { size: self.size.max(other.size), jump: self.jump.min(other.jump) }
+    pub fn join(&self, other: &Self) -> Self {
+        let repeats = other.period() / gcd(self.period(), other.period());
+        let in_step = self.shift.checked_mul(other.period()) == other.shift.checked_mul(self.period());
+        if in_step && repeats * self.period() <= LONGEST {
+            let spans = (0..repeats * self.period()).map(|cell| union(self.at(cell), other.at(cell))).collect();
+            return Self { spans, shift: self.shift.saturating_mul(repeats) };
+        }
+        let widen = |(first, last): (i64, i64)| (first, last.max(first.saturating_add(other.size() as i64 - 1)));
+        Self { spans: self.spans.iter().map(|span| span.map(widen)).collect(), shift: self.shift }
     }
 }

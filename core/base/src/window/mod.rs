@@ -19,7 +19,7 @@ mod pairs;
 
 pub use adaptive::Adaptive;
 pub use axis::{Axis, Cell, Phase};
-pub use field::Field;
+pub use field::{Field, Run, union};
 pub use pairs::Pairs;
 
 use crate::{Result, ensure, limits};
@@ -168,6 +168,14 @@ impl Window {
         let full = self.span() - 1;
         let padding = Padding::Explicit(full.saturating_sub(crop.0), full.saturating_sub(crop.1));
         Self { dilation: self.dilation, input_dilation: self.stride, padding, ..Self::new(self.taps) }
+    }
+
+    /// The inputs that `output` reads along an endless axis that has `before` cells of padding before input 0.
+    pub fn reads_unbounded(&self, before: i64, output: i64) -> Run {
+        let start = output * self.stride - before;
+        let (shift, offset) = (start.div_euclid(self.input_dilation), start.rem_euclid(self.input_dilation));
+        let pairs = Pairs::solve(self.dilation, offset, self.input_dilation, self.taps, self.span() + 1);
+        Run { first: shift + pairs.first.1, step: pairs.step.1, count: pairs.count }
     }
 
     /// The cells that `input` stamps of the kernel cover, before any crop.
