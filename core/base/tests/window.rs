@@ -144,7 +144,12 @@ fn adaptive_windows_and_their_readers_agree() {
 fn a_field_spans_what_two_windows_read() {
     let windows = grid([1..=3, 1..=2, 1..=2, 1..=3]).into_iter();
     let windows: Vec<Window> = windows
-        .map(|[taps, stride, dilation, input_dilation]| Window { stride, dilation, input_dilation, ..Window::new(taps) })
+        .map(|[taps, stride, dilation, input_dilation]| Window {
+            stride,
+            dilation,
+            input_dilation,
+            ..Window::new(taps)
+        })
         .collect();
     let then = |field: &Field, window: &Window| {
         field.then((window.input_dilation, window.stride), &|output| window.reads_unbounded(0, output)).unwrap()

@@ -26,7 +26,9 @@ pub(super) fn parameters(program: &Program, nodes: &[Node], counted: &mut [bool]
                     (program.operands[operand].role == Role::Parameter, source)
                 }
                 // Readers stand constants in for the scale and bias that a batch norm does without.
-                Origin::Constant(ref values) if values.len() == 1 && matches!(node.op, Op::BatchNorm { .. }) => continue,
+                Origin::Constant(ref values) if values.len() == 1 && matches!(node.op, Op::BatchNorm { .. }) => {
+                    continue;
+                }
                 _ => (used_as_weight, input),
             };
             if is_weight && !std::mem::replace(&mut counted[source.index()], true) {

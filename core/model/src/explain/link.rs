@@ -16,7 +16,11 @@ pub(super) enum Reading {
     Strided(i64, i64),
     Adaptive(Adaptive),
     /// So many `taps` round its place, where `outputs` cells take the place of `inputs`.
-    Resized { outputs: i64, inputs: i64, taps: i64 },
+    Resized {
+        outputs: i64,
+        inputs: i64,
+        taps: i64,
+    },
     /// Not known.
     Unknown,
 }
@@ -40,9 +44,12 @@ impl Reading {
             Self::Same | Self::Unknown => Run::of(output, 1),
             Self::Window(window, before) => window.reads_unbounded(before, output),
             Self::Strided(start, step) => Run::of(start.saturating_add(output.saturating_mul(step)), 1),
-            Self::Adaptive(axis) => Run::of(axis.reads(output).start, axis.reads(output).end - axis.reads(output).start),
+            Self::Adaptive(axis) => {
+                Run::of(axis.reads(output).start, axis.reads(output).end - axis.reads(output).start)
+            }
             Self::Resized { outputs, inputs, taps } => {
-                let centre = if taps == 1 { output as f64 } else { output as f64 + 0.5 } * inputs as f64 / outputs as f64;
+                let centre =
+                    if taps == 1 { output as f64 } else { output as f64 + 0.5 } * inputs as f64 / outputs as f64;
                 Run::of((centre - (taps - 1) as f64 / 2.0).floor() as i64, taps)
             }
         }
@@ -71,13 +78,17 @@ pub(super) fn links(program: &Program, node: &Node, position: usize) -> Vec<Link
         Op::Binary(_) | Op::Where => {
             let link = |(axis, &extent): (usize, &Extent)| {
                 let to = axis + output.len() - input.len();
-                Some((to, if extent == Some(1) && output[to] != extent { Reading::Strided(0, 0) } else { Reading::Same }))
+                Some((
+                    to,
+                    if extent == Some(1) && output[to] != extent { Reading::Strided(0, 0) } else { Reading::Same },
+                ))
             };
             return input.iter().enumerate().map(link).collect();
         }
         Op::Concat(axis) => {
             let before = node.inputs[..position].iter().map(|&earlier| program.shape(earlier)?[*axis]);
-            let start = before.take(64).try_fold(0_i64, |start, extent| Some(start - extent?)).filter(|_| position <= 64);
+            let start =
+                before.take(64).try_fold(0_i64, |start, extent| Some(start - extent?)).filter(|_| position <= 64);
             read(*axis, start.map_or(Reading::Unknown, |start| Reading::Strided(start, 1)));
         }
         _ if position > 0 => return Vec::new(),
@@ -99,7 +110,10 @@ pub(super) fn links(program: &Program, node: &Node, position: usize) -> Vec<Link
         }
         Op::Unpool(unpool) => {
             for (&axis, window) in unpool.dims.spatial.iter().zip(&unpool.windows) {
-                read(axis, stamping(window, window.padding_for(output[axis].filter(|&it| it < 1 << 31)).unwrap_or_default().0));
+                read(
+                    axis,
+                    stamping(window, window.padding_for(output[axis].filter(|&it| it < 1 << 31)).unwrap_or_default().0),
+                );
             }
         }
         Op::Blocks(blocks) => {
@@ -112,7 +126,10 @@ pub(super) fn links(program: &Program, node: &Node, position: usize) -> Vec<Link
         Op::Pad(edges, _) => {
             for (axis, edge) in edges.iter().enumerate().filter(|(_, edge)| **edge != Default::default()) {
                 let padding = Padding::Explicit(edge.before, edge.after);
-                read(axis, Reading::window(Window { input_dilation: edge.interior + 1, padding, ..Window::new(1) }, None));
+                read(
+                    axis,
+                    Reading::window(Window { input_dilation: edge.interior + 1, padding, ..Window::new(1) }, None),
+                );
             }
         }
         Op::Resize(resize) => {
@@ -124,10 +141,15 @@ pub(super) fn links(program: &Program, node: &Node, position: usize) -> Vec<Link
             for &(axis, scale) in &resize.axes {
                 let inputs = if let Scale::By(_) = scale { input[axis].or(Some(120)) } else { input[axis] };
                 let sizes = inputs.zip(scale.extent(inputs)).filter(|&(_, outputs)| outputs > 0);
-                read(axis, sizes.map_or(Reading::Unknown, |(inputs, outputs)| Reading::Resized { outputs, inputs, taps }));
+                read(
+                    axis,
+                    sizes.map_or(Reading::Unknown, |(inputs, outputs)| Reading::Resized { outputs, inputs, taps }),
+                );
             }
         }
-        Op::Transpose(order) => order.iter().enumerate().for_each(|(to, &from)| links[from] = Some((to, Reading::Same))),
+        Op::Transpose(order) => {
+            order.iter().enumerate().for_each(|(to, &from)| links[from] = Some((to, Reading::Same)))
+        }
         Op::Slice(subscript) => return slice(subscript, input),
         Op::Reshape(sizes) => return (0..input.len()).map(|axis| reshape(sizes, input, output, axis)).collect(),
         Op::Dense { .. } => links[input.len() - 1] = None,
@@ -143,7 +165,8 @@ fn slice(subscript: &[Index], input: &[Extent]) -> Vec<Link> {
     for index in Index::expand(subscript, input.len()).unwrap_or_default() {
         if index != Index::NewAxis {
             let pick = index.pick(input[links.len()].unwrap_or(1 << 31)).ok();
-            let reading = pick.map(|pick| if index == Index::ALL { Reading::Same } else { Reading::Strided(pick.start, pick.step) });
+            let reading = pick
+                .map(|pick| if index == Index::ALL { Reading::Same } else { Reading::Strided(pick.start, pick.step) });
             links.push(reading.filter(|_| !matches!(index, Index::At(_))).map(|reading| (to, reading)));
         }
         to += usize::from(!matches!(index, Index::At(_)));
@@ -154,7 +177,9 @@ fn slice(subscript: &[Index], input: &[Extent]) -> Vec<Link> {
 /// An axis comes through a reshape if the result has one as long, with as many elements after it.
 fn reshape(sizes: &[Size], input: &[Extent], output: &[Extent], axis: usize) -> Link {
     let after = volume(&input[axis + 1..]);
-    let alike = |&to: &usize| input[axis] > Some(1) && output[to] == input[axis] && after.is_some() && volume(&output[to + 1..]) == after;
+    let alike = |&to: &usize| {
+        input[axis] > Some(1) && output[to] == input[axis] && after.is_some() && volume(&output[to + 1..]) == after
+    };
     let named = sizes.iter().position(|size| *size == Size::like(axis));
     named.or_else(|| (0..output.len()).find(alike)).map(|to| (to, Reading::Same))
 }

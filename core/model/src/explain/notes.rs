@@ -38,7 +38,10 @@ fn of_node(program: &Program, node: &Node, say: Say<'_>) {
         let axis = extent.and_then(|extent| window.over(extent).ok());
         if let Some(axis) = axis.filter(|axis| axis.output() == 0) {
             let (span, padded) = (axis.span(), axis.padded());
-            say("empty-output", format!("The output is empty. A window of {span} does not fit {padded} padded {unit}s."));
+            say(
+                "empty-output",
+                format!("The output is empty. A window of {span} does not fit {padded} padded {unit}s."),
+            );
             continue;
         }
         if let Some(crop) = transposed(node).and_then(|conv| conv.crop(index)) {
@@ -82,7 +85,8 @@ fn padding(framework: Framework, window: &Window, axis: &Axis, unit: &str, say: 
         }
         say("uneven-padding", message);
     }
-    let only_padding = |output| axis.position(output, axis.taps() - 1) < 0 || axis.position(output, 0) >= axis.dilated_input();
+    let only_padding =
+        |output| axis.position(output, axis.taps() - 1) < 0 || axis.position(output, 0) >= axis.dilated_input();
     if only_padding(0) || only_padding(axis.output() - 1) {
         let message = "Some windows hold no input. Their outputs come from the padding alone.";
         say("padding-only-window", message.into());
@@ -101,7 +105,12 @@ fn rounding(framework: Framework, window: &Window, axis: &Axis, unit: &str, say:
     }
     if axis.overhang() > 0 {
         let cells = count(axis.overhang(), unit);
-        say("overhang", format!("The last window hangs over. Ceil mode lets it reach {cells} past the end, where it reads nothing."));
+        say(
+            "overhang",
+            format!(
+                "The last window hangs over. Ceil mode lets it reach {cells} past the end, where it reads nothing."
+            ),
+        );
     }
 }
 
@@ -111,7 +120,9 @@ fn unread(axis: &Axis, unit: &str, say: Say<'_>) {
     let tail = axis.input() - 1 - last;
     // Past the first window, which inputs are read repeats with the stride. Looking at a few of them is enough.
     let skipped = (0..last.min(256)).take_while(|&input| input <= axis.span() + axis.stride()).find(|&input| {
-        input * step >= -axis.before() && axis.cell(input * step) == Cell::Input(input) && axis.readers(input).count == 0
+        input * step >= -axis.before()
+            && axis.cell(input * step) == Cell::Input(input)
+            && axis.readers(input).count == 0
     });
     let message = match (skipped, tail) {
         (Some(first), _) => format!("The windows step over {unit} {first}, and others like it."),
@@ -128,7 +139,8 @@ fn stamps(conv: &Conv, index: usize, crop: (i64, i64), axis: Option<Axis>, unit:
     let plain = conv.windows[index].transposed(crop);
     let met = |output| plain.reads_unbounded(0, output).count;
     if (1..stride.min(64)).any(|output| met(output) != met(0)) {
-        let cause = if taps % stride == 0 { format!("a dilation of {dilation}") } else { format!("a kernel of {taps}") };
+        let cause =
+            if taps % stride == 0 { format!("a dilation of {dilation}") } else { format!("a kernel of {taps}") };
         let message = format!(
             "The stamps overlap unevenly. With {cause} and a stride of {stride}, some outputs get more terms than their \
              neighbours, which shows as a checkerboard."

@@ -30,7 +30,8 @@ pub fn spatial_axes(program: &Program) -> Vec<Vec<usize>> {
         let (Some(input), true) = (node.inputs.first(), spatial[node.outputs[0].index()].is_empty()) else { continue };
         let links = links(program, node, 0);
         let to = |&from: &usize| Some(links.get(from).copied()??.0);
-        spatial[node.outputs[0].index()] = spatial[input.index()].iter().map(to).collect::<Option<_>>().unwrap_or_default();
+        spatial[node.outputs[0].index()] =
+            spatial[input.index()].iter().map(to).collect::<Option<_>>().unwrap_or_default();
     }
     spatial
 }
@@ -49,14 +50,16 @@ pub(super) struct Track {
 pub(super) fn fields(program: &Program, spatial: &[Vec<usize>]) -> Vec<Vec<Track>> {
     let mut fields: Vec<Option<Vec<Track>>> = vec![None; program.value_count()];
     let start = |value: Value| {
-        let track = |&axis: &usize| Track { field: Field::input(), axis: Some(axis), cells: extent(program, value, axis) };
+        let track =
+            |&axis: &usize| Track { field: Field::input(), axis: Some(axis), cells: extent(program, value, axis) };
         Some(spatial[value.index()].iter().map(track).collect::<Vec<_>>()).filter(|tracks| !tracks.is_empty())
     };
     program.operands.iter().for_each(|operand| fields[operand.value.index()] = start(operand.value));
     for node in &program.nodes {
         let mut branches = node.inputs.iter().enumerate().filter_map(|(position, input)| {
             let (tracks, links) = (fields[input.index()].as_ref()?, links(program, node, position));
-            let followed = || tracks.iter().map(|track| follow(program, node, track, &links)).collect::<Option<Vec<_>>>();
+            let followed =
+                || tracks.iter().map(|track| follow(program, node, track, &links)).collect::<Option<Vec<_>>>();
             (position == 0 || !links.is_empty()).then(|| followed().unwrap_or_default())
         });
         let joined = branches.next().map(|first| branches.fold(first, join));

@@ -87,7 +87,8 @@ fn score(program: &Program, failed: bool) -> Score {
 fn sizes(program: &Program) -> Vec<i64> {
     let windows: Vec<_> = program.nodes.iter().filter_map(|node| node.op.windows()).collect();
     let first = windows.first().and_then(|windows| windows.first());
-    let grey = program.operands.first().and_then(|input| hint(program, input.value)).is_some_and(|it| it.contains(&Some(1)));
+    let grey =
+        program.operands.first().and_then(|input| hint(program, input.value)).is_some_and(|it| it.contains(&Some(1)));
     let grows = program.nodes.iter().find(|node| node.op.dims().is_some()).is_some_and(|node| match &node.op {
         Op::Conv(conv) => conv.transposed.is_some(),
         op => matches!(op, Op::Unpool(_)),
@@ -158,5 +159,9 @@ fn guess(program: &Program, value: Value, rank: usize, size: i64) -> Shape {
         _ if spatial.is_empty() => spatial = (shape.len().saturating_sub(2)..shape.len()).collect(),
         _ => {}
     }
-    shape.iter().enumerate().map(|(axis, extent)| extent.or(Some(if spatial.contains(&axis) { size } else { 1 }))).collect()
+    shape
+        .iter()
+        .enumerate()
+        .map(|(axis, extent)| extent.or(Some(if spatial.contains(&axis) { size } else { 1 })))
+        .collect()
 }

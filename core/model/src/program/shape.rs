@@ -32,6 +32,17 @@ impl Element {
         ["uint8", "int8", "int32", "float32", "another type"][self as usize]
     }
 
+    /// What `number` becomes in this type. Floats are truncated, and whole numbers wrap.
+    #[inline]
+    pub fn convert(self, number: f64) -> f64 {
+        match self {
+            Self::Uint8 => (number as i32 as u8).into(),
+            Self::Int8 => (number as i32 as i8).into(),
+            Self::Int32 => (number as i32).into(),
+            Self::Float32 | Self::Other => (number as f32).into(),
+        }
+    }
+
     /// Whether it holds whole numbers.
     pub const fn is_integer(self) -> bool {
         matches!(self, Self::Uint8 | Self::Int8 | Self::Int32)

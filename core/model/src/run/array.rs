@@ -74,7 +74,7 @@ impl Array {
         match element {
             Element::Other => bail!(Unsupported, "only float32, int32, int8 and uint8 can be run"),
             Element::Float32 => Ok(Self::Float(tabulate(shape, |at| number(at) as f32)?)),
-            _ => Self::Int(Element::Int32, tabulate(shape, |at| number(at) as i32)?).cast(element),
+            _ => Ok(Self::Int(element, tabulate(shape, |at| element.convert(number(at)) as i32)?)),
         }
     }
 
@@ -138,15 +138,8 @@ impl Array {
     /// Converts the elements. Floats are truncated, and whole numbers wrap.
     pub fn cast(self, element: Element) -> Result<Self> {
         match self {
-            Self::Int(_, mut tensor) if element.is_integer() => {
-                match element {
-                    Element::Int8 => tensor.data_mut().iter_mut().for_each(|it| *it = (*it as i8).into()),
-                    Element::Uint8 => tensor.data_mut().iter_mut().for_each(|it| *it = (*it as u8).into()),
-                    _ => {}
-                }
-                Ok(Self::Int(element, tensor))
-            }
-            same if same.element() == element => Ok(same),
+            Self::Int(_, tensor) if element == Element::Int32 => Ok(Self::Int(element, tensor)),
+            Self::Float(_) if element == Element::Float32 => Ok(self),
             other => Self::from_fn(element, other.shape(), &mut |at| other.get(at)),
         }
     }

@@ -12,7 +12,8 @@ use crate::program::{Conv, Groups, Whole};
 /// `view`, `[a, b, rest...]`, with its groups moved from one of the first two axes to the other.
 fn regroup<T: Copy>(view: &View<'_, T>, groups: usize, from: usize) -> Result<Tensor<T>> {
     let layout = view.layout();
-    let (mut shape, mut strides) = (layout.shape().to_vec(), Vec::from_iter(layout.strides().iter().map(|&it| it as i64)));
+    let (mut shape, mut strides) =
+        (layout.shape().to_vec(), Vec::from_iter(layout.strides().iter().map(|&it| it as i64)));
     let to = 1 - from;
     shape[from] /= groups;
     let mut merged = shape.clone();

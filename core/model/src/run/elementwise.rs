@@ -100,7 +100,9 @@ pub(super) fn compute(op: &Op, mut inputs: Vec<Array>, shape: &[usize]) -> Resul
                 tabulate(shape, |at| choices[usize::from(test.data()[at])].data()[at])?
             }));
         }
-        (Op::Unary(function), Array::Int(_, tensor)) => tensor.data_mut().iter_mut().for_each(|x| *x = function.of_whole(*x)),
+        (Op::Unary(function), Array::Int(_, tensor)) => {
+            tensor.data_mut().iter_mut().for_each(|x| *x = function.of_whole(*x))
+        }
         (&Op::Unary(Function::Clamp(low, high)), Array::Float(tensor)) => {
             tensor.data_mut().iter_mut().for_each(|x| *x = clamp(*x, low, high));
         }
@@ -136,8 +138,9 @@ fn binary<T: Number>(operator: Operator, tensors: Vec<Tensor<T>>, shape: &[usize
 }
 
 /// For each lane along `axis` of a row-major tensor, the offsets of its elements.
-fn lanes(shape: &[usize], axis: usize) -> impl Iterator<Item = impl Iterator<Item = usize> + Clone> + use<> {
-    let (outer, extent, inner) = (shape[..axis].iter().product::<usize>(), shape[axis], shape[axis + 1..].iter().product::<usize>());
+fn lanes(shape: &[usize], axis: usize) -> impl Iterator<Item = impl Iterator<Item = usize> + Clone + use<>> + use<> {
+    let (outer, extent, inner) =
+        (shape[..axis].iter().product::<usize>(), shape[axis], shape[axis + 1..].iter().product::<usize>());
     (0..outer * inner).map(move |lane| (0..extent).map(move |at| (lane / inner * extent + at) * inner + lane % inner))
 }
 
@@ -146,7 +149,9 @@ fn softmax(tensor: &mut Tensor<f32>, axis: usize, log: bool) {
         let data = tensor.data_mut();
         let largest = lane.clone().map(|at| data[at]).fold(f32::NEG_INFINITY, f32::max);
         let total = lane.clone().map(|at| f64::from((data[at] - largest).exp())).sum::<f64>() as f32;
-        lane.for_each(|at| data[at] = if log { data[at] - largest - total.ln() } else { (data[at] - largest).exp() / total });
+        lane.for_each(|at| {
+            data[at] = if log { data[at] - largest - total.ln() } else { (data[at] - largest).exp() / total }
+        });
     }
 }
 

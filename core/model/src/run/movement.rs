@@ -1,8 +1,8 @@
 //! Ops that move or blend elements, whatever their type.
 
+use stridelab_base::Result;
 use stridelab_base::tensor::{Layout, Tensor, View};
 use stridelab_base::window::{Axis, Window};
-use stridelab_base::Result;
 
 use super::array::Number;
 use super::{axes, reshaped};
@@ -37,7 +37,8 @@ pub(super) fn compute<T: Number>(op: &Op, mut inputs: Vec<Tensor<T>>, shape: &[u
             let value = inputs.first().map_or(T::default(), |value| value.data()[0]);
             for (axis, edge) in edges.iter().enumerate().filter(|(_, edge)| **edge != Edge::default()) {
                 let cells = input.shape()[axis] as i64;
-                let source = |at, samples: &mut Vec<_>| samples.extend(edge.source(*fill, cells, at).map(|it| (it, 1.0)));
+                let source =
+                    |at, samples: &mut Vec<_>| samples.extend(edge.source(*fill, cells, at).map(|it| (it, 1.0)));
                 input = resample(&input, axis, shape[axis], value, &source)?;
             }
             input
@@ -85,7 +86,13 @@ fn copy<T: Copy>(source: &View<'_, T>, target: &Layout, result: &mut Tensor<T>) 
 type Sampler<'a> = &'a dyn Fn(i64, &mut Vec<(i64, f32)>);
 
 /// Gives `axis` so many `outputs`, each a weighted sum of its inputs, or `empty` where it has none.
-fn resample<T: Number>(input: &Tensor<T>, axis: usize, outputs: usize, empty: T, source: Sampler<'_>) -> Result<Tensor<T>> {
+fn resample<T: Number>(
+    input: &Tensor<T>,
+    axis: usize,
+    outputs: usize,
+    empty: T,
+    source: Sampler<'_>,
+) -> Result<Tensor<T>> {
     let mut shape = input.shape().to_vec();
     let cells = std::mem::replace(&mut shape[axis], outputs);
     let mut result = Tensor::filled(&shape, empty)?;
@@ -139,7 +146,8 @@ fn move_blocks<T: Number>(blocks: &Blocks, input: &Tensor<T>, shape: &[usize]) -
 fn patches<T: Number>(dims: &Dims, windows: &[Window], input: &Tensor<T>, shape: &[usize]) -> Result<Tensor<T>> {
     let axes = axes(dims, windows, input.shape())?;
     let others = input.shape().len() - axes.len();
-    let order = (0..input.shape().len()).filter(|axis| !dims.spatial.contains(axis)).chain(dims.spatial.iter().copied());
+    let order =
+        (0..input.shape().len()).filter(|axis| !dims.spatial.contains(axis)).chain(dims.spatial.iter().copied());
     let (view, layout) = (input.view().permuted(&order.collect::<Vec<_>>()), Layout::contiguous(shape)?);
     let mut result = Tensor::filled(shape, T::default())?;
     for mut taps in 0..axes.iter().map(Axis::taps).product() {
@@ -149,7 +157,12 @@ fn patches<T: Number>(dims: &Dims, windows: &[Window], input: &Tensor<T>, shape:
             taps /= axis.taps();
             source = source.sliced(others + at, pairs.first.1 as usize, pairs.count as usize, pairs.step.1 as isize);
             target = target.sliced(others + at, tap as usize, 1, 1);
-            target = target.sliced(others + axes.len() + at, pairs.first.0 as usize, pairs.count as usize, pairs.step.0 as isize);
+            target = target.sliced(
+                others + axes.len() + at,
+                pairs.first.0 as usize,
+                pairs.count as usize,
+                pairs.step.0 as isize,
+            );
         }
         copy(&source, &target, &mut result);
     }

@@ -76,7 +76,10 @@ pub(super) fn pool(pool: &Pool, input: Array, shape: &[usize]) -> Result<Vec<Arr
         Array::Float(mut input) => {
             let norm = if let Reduction::Norm(power) = pool.reduction { Some(power) } else { None };
             if let Some(power) = norm {
-                input.data_mut().iter_mut().for_each(|it| *it = if power == 2.0 { *it * *it } else { it.abs().powf(power) });
+                input
+                    .data_mut()
+                    .iter_mut()
+                    .for_each(|it| *it = if power == 2.0 { *it * *it } else { it.abs().powf(power) });
             }
             let (mut values, indices) = reduce(pool, norm.map_or(pool.reduction, |_| Reduction::Sum), &input, shape)?;
             match pool.reduction {
@@ -103,7 +106,8 @@ fn reduce<T: Number>(pool: &Pool, reduction: Reduction, input: &Tensor<T>, shape
         }
     };
     let sliding = along.iter().map(|along| if let Along::Sliding(axis) = along { Some(*axis) } else { None });
-    let fits = along.len() <= 3 && shape.len() - along.len() <= 2 && !matches!(reduction, Reduction::Min | Reduction::Product);
+    let fits =
+        along.len() <= 3 && shape.len() - along.len() <= 2 && !matches!(reduction, Reduction::Min | Reduction::Product);
     match sliding.collect::<Option<Vec<Axis>>>() {
         Some(axes) if fits => on_kernels(pool, reduction, &axes, input, shape),
         _ => by_window(pool, reduction, &Walk { dims, along, output: shape }, input),
@@ -120,7 +124,8 @@ fn on_kernels<T: Number>(
     let spatial = &pool.dims.spatial;
     let added = axes.len() + 2 - shape.len();
     let others = (0..shape.len()).filter(|axis| !spatial.contains(axis));
-    let logical: Vec<usize> = (0..added).chain(others.chain(spatial.iter().copied()).map(|axis| axis + added)).collect();
+    let logical: Vec<usize> =
+        (0..added).chain(others.chain(spatial.iter().copied()).map(|axis| axis + added)).collect();
     let view = View::contiguous(input.data(), &[&[1, 1][..added], input.shape()].concat())?.permuted(&logical);
     let order = inverse(&logical);
     let nan = if reduction == Reduction::MaxOfNumbers { Nan::Ignore } else { Nan::Propagate };
@@ -128,9 +133,11 @@ fn on_kernels<T: Number>(
         let (values, mut indices) = kernel::max_pool_with_indices(&view, axes, nan, Order::Axes(&order))?;
         let numbers = numbering(counted, input.shape(), input.shape())?;
         let mut strides: Vec<i64> = numbers.strides().iter().map(|&stride| stride as i64).collect();
-        let within: Vec<_> = spatial.iter().map(|&it| (input.shape()[it] as i32, std::mem::take(&mut strides[it]))).collect();
+        let within: Vec<_> =
+            spatial.iter().map(|&it| (input.shape()[it] as i32, std::mem::take(&mut strides[it]))).collect();
         for (index, base) in indices.data_mut().iter_mut().zip(Layout::strided(shape, &strides, 0)?.offsets()) {
-            let place = |(rest, flat), &(extent, stride): &(i32, i64)| (rest / extent, flat + rest % extent * stride as i32);
+            let place =
+                |(rest, flat), &(extent, stride): &(i32, i64)| (rest / extent, flat + rest % extent * stride as i32);
             *index = if *index < 0 { -1 } else { within.iter().rev().fold((*index, base as i32), place).1 };
         }
         return Ok((reshaped(values, shape)?, Some(reshaped(indices, shape)?)));
@@ -168,7 +175,8 @@ fn by_window<T: Number>(pool: &Pool, reduction: Reduction, walk: &Walk<'_>, inpu
             Reduction::Average(Divisor::Fixed(divisor)) => T::from_f64(mean(1).into() / divisor as f64),
             Reduction::Product => cells.fold(T::from_f64(1.0), T::times),
             Reduction::Max | Reduction::MaxOfNumbers | Reduction::Min => {
-                let counted = cells.enumerate().filter(|(_, cell)| reduction != Reduction::MaxOfNumbers || !cell.is_nan());
+                let counted =
+                    cells.enumerate().filter(|(_, cell)| reduction != Reduction::MaxOfNumbers || !cell.is_nan());
                 let winner = counted.reduce(|held, new| if beats(new.1, held.1) { new } else { held });
                 if let Some(numbers) = numbers {
                     let number = winner.and_then(|(at, _)| walk.window(numbers, index).0.offsets().nth(at));
