@@ -47,18 +47,19 @@ function start(source: WasmSource): WebAssembly.Module | Promise<WebAssembly.Mod
 }
 
 /** Compiles `source`. A host with no SIMD, or a file that cannot be had, is a `StridelabError` fit to show to users. */
-export async function compile(source: WasmSource): Promise<WebAssembly.Module> {
+export async function compile(source: WasmSource | Promise<WasmSource>): Promise<WebAssembly.Module> {
   if (!validates([...ARGUMENT, ...I8X16_POPCNT])) {
     const advice = "use a current Chrome, Edge, Firefox or Safari, with WebAssembly turned on";
     throw new StridelabError("unsupported", `stridelab needs WebAssembly SIMD, which this browser lacks; ${advice}`);
   }
-  const compiling = start(source);
+  let from = "";
   try {
-    return await compiling;
+    const given = await source;
+    if (typeof given === "string" || given instanceof URL) from = ` from ${String(given).slice(0, 200)}`;
+    return await start(given);
   } catch (cause) {
-    const from = typeof source === "string" || source instanceof URL ? ` from ${String(source).slice(0, 200)}` : "";
-    throw new StridelabError("invalid", `stridelab could not load its wasm${from}: ${(cause as Error).message}`, {
-      cause,
-    });
+    if (cause instanceof StridelabError) throw cause;
+    const reason = cause instanceof Error ? cause.message : cause;
+    throw new StridelabError("invalid", `stridelab could not load its wasm${from}: ${reason}`, { cause });
   }
 }

@@ -16,6 +16,8 @@ export class StridelabError extends Error {
   kind: ErrorKind;
   /** UTF-16 offsets into the source text, where the cause is in a source text. */
   declare span?: [number, number];
+  /** Which of `compare`'s two sources the cause is in. */
+  declare side?: "left" | "right";
 
   constructor(kind: ErrorKind, message: string, options?: { span?: [number, number]; cause?: unknown }) {
     super(message, options);

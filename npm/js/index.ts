@@ -7,7 +7,9 @@ import glue from "../generated/full/glue.js";
 import { load } from "./load.js";
 import type { InitOptions } from "./options.js";
 
+export type * from "./answers.js";
 export * from "./common.js";
+export * from "./model.js";
 export { type YCbCrOptions, encodePng, yCbCrToRgba } from "./image.js";
 
 // Bundlers find and copy a file only where its address is written out like this.

@@ -1,6 +1,6 @@
 // `init`: chooses a build, and installs it.
 import * as check from "./check.js";
-import { compile, hasRelaxedSimd } from "./compile.js";
+import { type WasmSource, compile, hasRelaxedSimd } from "./compile.js";
 import { StridelabError } from "./error.js";
 import type { InitOptions } from "./options.js";
 import { type Build, install, installed } from "./runtime.js";
@@ -25,8 +25,11 @@ async function loadNow(asked: Flavour, options: InitOptions | undefined): Promis
 
   const flavour = widest ?? asked;
   const given = flavour === asked ? wasm : undefined;
-  const source = typeof given === "function" ? await given({ relaxedSimd: relaxed }) : await given;
-  const module = await compile(source === undefined ? flavour.address(relaxed) : source);
+  const pick = async (): Promise<WasmSource> => {
+    if (given === undefined) return flavour.address(relaxed);
+    return typeof given === "function" ? given({ relaxedSimd: relaxed }) : given;
+  };
+  const module = await compile(pick());
   const names = WebAssembly.Module.exports(module).map(({ name }) => name);
   try {
     if (!names.includes("start") || names.includes("explain") !== flavour.full) throw new Error("its exports differ");

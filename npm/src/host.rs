@@ -24,6 +24,14 @@ impl Refusal {
         Self::new(error, error.span().map(|span| span.utf16(source)))
     }
 
+    /// Says which of two sources it is about.
+    #[must_use]
+    pub fn on_side(self, side: &str) -> Self {
+        // This fails only on what is not an object.
+        let _ = js_sys::Reflect::set(&self.0, &"side".into(), &side.into());
+        self
+    }
+
     fn new(error: &Error, span: Option<[usize; 2]>) -> Self {
         Self(refusal(error.kind().name(), error.message(), span.map(|span| span[0]), span.map(|span| span[1])))
     }
