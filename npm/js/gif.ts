@@ -24,7 +24,9 @@ export interface FrameOptions {
 function plays(loop: unknown): number | undefined {
   if (loop === true) return undefined;
   if (loop === false) return 1;
-  return typeof loop === "number" && loop >= 1 ? integer(loop, "loop", 1) : mismatch(loop, "loop", "true, false or a number of plays from 1");
+  return typeof loop === "number" && loop >= 1
+    ? integer(loop, "loop", 1)
+    : mismatch(loop, "loop", "true, false or a number of plays from 1");
 }
 
 /**
@@ -52,7 +54,8 @@ export class GifEncoder {
   addIndexedFrame(frame: Pixels & { palette: Uint8Array }, settings?: FrameOptions): void {
     const image = this.#pixels(frame);
     const palette = typedArray(frame.palette, "frame.palette", BYTE_ARRAYS);
-    if (palette.length > 3 * 256) refuse(`a palette has at most 256 RGB triples, which is 768 bytes, not ${palette.length}`);
+    if (palette.length > 3 * 256)
+      refuse(`a palette has at most 256 RGB triples, which is 768 bytes, not ${palette.length}`);
     this.#add(image, Uint8Array.from(palette), settings);
   }
 

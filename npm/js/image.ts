@@ -7,7 +7,9 @@ import { callFull } from "./runtime.js";
 export function encodePng(image: Pixels & { width: number; height: number }): Uint8Array {
   const checked = pixels(image, "image");
   const [width, height] = [integer(image.width, "image.width", 1), integer(image.height, "image.height", 1)];
-  return callFull((wasm) => withRows(wasm, checked, [width, height, 4], (rows) => wasm.encode_png(rows, width, height)));
+  return callFull((wasm) =>
+    withRows(wasm, checked, [width, height, 4], (rows) => wasm.encode_png(rows, width, height)),
+  );
 }
 
 /** How to read the planes of a video frame. */

@@ -56,7 +56,9 @@ export function withRows<R>(
   return freeing(new wasm.Rows(name, width, height, pixelBytes, len, stride, offset), (rows) => {
     const room = new Uint8Array(wasm.memory.buffer, rows.address() >>> 0, rowBytes * height);
     if (stride === rowBytes) room.set(data.subarray(offset, offset + room.length));
-    else for (let y = 0, at = offset; y < height; y++, at += stride) room.set(data.subarray(at, at + rowBytes), y * rowBytes);
+    else
+      for (let y = 0, at = offset; y < height; y++, at += stride)
+        room.set(data.subarray(at, at + rowBytes), y * rowBytes);
     return job(rows);
   });
 }

@@ -15,6 +15,9 @@ pub(super) const MEAN_SLACK: f32 = 1.2;
 /// and new comes into view.
 const WORST_SLACK: f32 = 2.0;
 
+/// Colours further apart than this, squared, show as specks when they are mixed.
+const WIDEST_MIX: f32 = 40.0 * 40.0;
+
 /// Squared errors over a frame's colours.
 #[derive(Clone, Copy, Default)]
 struct Fit {
@@ -120,7 +123,10 @@ impl Quantiser {
                 std::array::from_fn(|axis| wanted[axis] + reach * miss[axis])
             });
             for ((beyond, found), &nearest) in beyond.iter_mut().zip(found).zip(&self.nearest) {
-                *beyond = if found == nearest { *beyond } else { found };
+                let [from, to] = [nearest, found].map(|index| point(self.colours[usize::from(index)]));
+                if found != nearest && distance(from, to) <= WIDEST_MIX {
+                    *beyond = found;
+                }
             }
         }
         Dither { quantiser: self, beyond }
