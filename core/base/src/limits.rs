@@ -41,3 +41,6 @@ pub const ADDRESS_KEYS: usize = 256;
 
 /// Multiply-adds, pooled cells and elements written in one run of a model: ResNet-50 on a batch of 250.
 pub const WORK: f64 = 1e12;
+
+/// Elements of a tensor, or of a view of it, that the Memory view draws.
+pub const DRAWN_ELEMENTS: usize = 192;

@@ -23,7 +23,7 @@ mod png;
 mod scan;
 mod ycbcr;
 
-pub use self::gif::{GifEncoder, GifOptions, Plays};
-pub use self::pixels::{Pixels, Placement, pixel_count, zeroed_bytes};
+pub use self::gif::{GifEncoder, GifOptions, Plays, encode_indexed_gif};
+pub use self::pixels::{Pixels, Placement, Rows, pixel_count, zeroed_bytes};
 pub use self::png::encode_png;
 pub use self::ycbcr::{Matrix, Planes, Subsampling, YCbCrOptions, ycbcr_to_rgba};

@@ -57,10 +57,27 @@ impl<'a> Pixels<'a> {
     }
 
     /// The rows, from the top.
-    pub fn rows(self, row_bytes: usize, height: usize) -> Result<impl Iterator<Item = &'a [u8]> + Clone> {
+    pub fn rows(self, row_bytes: usize, height: usize) -> Result<Rows<'a>> {
         let data = &self.data[self.placement.span(self.data.len(), row_bytes, height)?];
         let stride = self.placement.stride.unwrap_or(row_bytes);
-        Ok((0..height).map(move |y| &data[y * stride..][..row_bytes]))
+        Ok(Rows { data, stride, row_bytes, left: 0..height })
+    }
+}
+
+/// The rows of an image, which its buffer is known to hold.
+#[derive(Clone, Debug)]
+pub struct Rows<'a> {
+    data: &'a [u8],
+    stride: usize,
+    row_bytes: usize,
+    left: Range<usize>,
+}
+
+impl<'a> Iterator for Rows<'a> {
+    type Item = &'a [u8];
+
+    fn next(&mut self) -> Option<&'a [u8]> {
+        self.left.next().map(|y| &self.data[y * self.stride..][..self.row_bytes])
     }
 }
 

@@ -1,3 +1,4 @@
 //! Diagrams of sliding windows, as SVG, PNG and GIF.
 
 pub mod address;
+pub mod memory;

@@ -5,6 +5,7 @@
 
 mod canvas;
 mod file;
+mod indexed;
 mod overlay;
 mod painter;
 
@@ -12,10 +13,10 @@ use stridelab_base::{Result, ensure, limits};
 
 use self::canvas::{Canvas, Decode, decode_rgba};
 use self::file::Image;
+use self::indexed::{Indexed, decode_indexed};
 use self::painter::Painter;
-use crate::palette::{CLEAR, Colour, opaque};
+use crate::lzw;
 use crate::pixels::{Pixels, Rect, pixel_count, reserve};
-use crate::{lzw, scan};
 
 /// Browsers play any shorter delay as 100 ms.
 const SHORTEST_DELAY_MS: f64 = 20.0;
@@ -89,31 +90,15 @@ impl GifEncoder {
 
     /// Adds a frame of one byte a pixel. `palette` holds 1 to 256 RGB triples.
     pub fn add_indexed_frame(&mut self, frame: Pixels<'_>, palette: &[u8], delay_ms: f64) -> Result<()> {
-        let (triples, rest) = palette.as_chunks::<3>();
-        let (count, len) = (triples.len(), palette.len());
-        ensure!(rest.is_empty(), Invalid, "a palette of {len} bytes is not a whole number of RGB triples");
-        ensure!((1..=256).contains(&count), Invalid, "a palette has 1 to 256 colours, not {count}");
-        let mut rows = frame.rows(self.canvas.width, self.canvas.height)?;
-        let mut largest = 0;
-        for (y, row) in rows.clone().enumerate() {
-            largest = largest.max(scan::largest(row));
-            ensure!(
-                usize::from(largest) < count,
-                Invalid,
-                "index {largest} in row {y} is outside a palette of {count} colours"
-            );
-        }
+        let mut frame = Indexed::check(frame, palette, self.canvas.whole())?;
         let microseconds = self.admit(delay_ms)?;
-
-        let colours: Vec<Colour> = triples.iter().map(|&triple| opaque(triple)).collect();
         if self.images.is_empty() {
-            let whole = self.canvas.whole();
-            reserve(&mut self.unloaded, whole.area())?;
-            let image = self.painter.paint_indexed(whole, rows.clone(), &colours, largest)?;
-            rows.for_each(|row| self.unloaded.extend_from_slice(row));
+            reserve(&mut self.unloaded, self.canvas.whole().area())?;
+            let image = self.painter.paint_indexed(&frame)?;
+            frame.rows.for_each(|row| self.unloaded.extend_from_slice(row));
             self.push(image);
         } else {
-            self.add(&mut rows, &decode_indexed(&colours))?;
+            self.add(&mut frame.rows, &decode_indexed(&frame.colours))?;
         }
         self.hold(microseconds);
         Ok(())
@@ -219,8 +204,10 @@ impl GifEncoder {
     }
 }
 
-fn decode_indexed(colours: &[Colour]) -> impl Fn(&[u8], &mut [Colour]) + use<> {
-    let mut table = [CLEAR; 256];
-    table[..colours.len()].copy_from_slice(colours);
-    move |indices, row| row.iter_mut().zip(indices).for_each(|(colour, &index)| *colour = table[usize::from(index)])
+/// A GIF of one indexed frame, as [`GifEncoder`] writes it, for a program that has no use for the rest of the encoder.
+pub fn encode_indexed_gif(frame: Pixels<'_>, palette: &[u8], width: usize, height: usize) -> Result<Vec<u8>> {
+    let mut gif = GifEncoder::new(width, height, GifOptions::default())?;
+    let frame = Indexed::check(frame, palette, gif.canvas.whole())?;
+    let image = Image { microseconds: 100_000, ..gif.painter.paint_indexed(&frame)? };
+    file::write(frame.rect, Plays::Times(1), &frame.colours, &[image])
 }

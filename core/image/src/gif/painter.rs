@@ -5,6 +5,7 @@ use stridelab_base::Result;
 
 use super::canvas::Canvas;
 use super::file::Image;
+use super::indexed::Indexed;
 use super::overlay::{Overlay, Style};
 use crate::lzw;
 use crate::palette::{CLEAR, Census, Colour, Grain, Lookup, Palette, Quantiser};
@@ -69,17 +70,12 @@ impl Painter {
     }
 
     /// The first image of a file, straight from the caller's indices.
-    pub fn paint_indexed<'a>(
-        &mut self,
-        rect: Rect,
-        mut rows: impl Iterator<Item = &'a [u8]>,
-        colours: &[Colour],
-        largest: u8,
-    ) -> Result<Image> {
+    pub fn paint_indexed(&mut self, frame: &Indexed<'_>) -> Result<Image> {
+        let Indexed { rect, largest, .. } = *frame;
         self.lzw.reserve(rect.area())?;
-        self.global = Palette::new(colours);
+        self.global = Palette::new(&frame.colours);
         let code_size = lzw::code_size_for(largest);
-        let codes = self.lzw.compress(code_size, &mut rows).to_vec();
+        let codes = self.lzw.compress(code_size, &mut frame.rows.clone()).to_vec();
         Ok(Image { rect, spare: largest.checked_add(1), code_size, codes, ..Image::default() })
     }
 
