@@ -15,6 +15,9 @@ pub const STEPS: usize = 3_000_000;
 /// Layers in a model, once its blocks are expanded.
 pub const LAYERS: usize = 20_000;
 
+/// Elements of a tensor that serves as a setting, such as axes, paddings or sizes.
+pub const SETTING_ELEMENTS: usize = 1024;
+
 /// Axes of a tensor.
 pub const RANK: usize = 8;
 

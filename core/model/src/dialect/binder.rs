@@ -197,6 +197,16 @@ impl Arguments {
         self.value(parameter.map_or("input", |parameter| parameter.name))
     }
 
+    /// Whether the signature has a parameter of this name.
+    pub fn takes(&self, name: &str) -> bool {
+        self.signature.0.iter().any(|parameter| parameter.name == name)
+    }
+
+    /// Whether the signature has a parameter of this name that takes tensors.
+    pub fn takes_tensor(&self, name: &str) -> bool {
+        self.signature.0.iter().any(|parameter| parameter.tensor && parameter.name == name)
+    }
+
     /// The name without its module: `conv2d`.
     pub fn short_name(&self) -> &str {
         &self.name[self.name.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..]

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use stridelab_base::{Result, Span, ensure, error, limits};
 
-use super::{Arguments, Function, Tensor};
+use super::{Arguments, Function, Tensor, graph};
 use crate::program::{Argument, Builder, Call, Element, Extent, Op, Role, axis_index};
 use crate::syntax::{Field, Kind, Value};
 
@@ -70,7 +70,14 @@ impl<'b, 'g> Context<'b, 'g> {
 
     /// Reads `function` into the open layer.
     pub fn read(&mut self, function: &Function, arguments: &Arguments) -> Result<Value> {
-        let result = (function.read)(self, arguments).map_err(|error| error.at(arguments.span))?;
+        // A constant tensor may stand for a setting, as in `tf.pad(x, tf.constant(...))`.
+        let is_setting = |(name, field): &(&str, Field)| matches!(field.value.kind, Kind::Tensor(tensor) if !arguments.takes_tensor(name) && !graph::elements(self, tensor).is_empty());
+        let mut settled = arguments.bound.iter().any(is_setting).then(|| arguments.clone());
+        if let Some(settled) = &mut settled {
+            graph::settle(self, settled);
+        }
+        let result =
+            (function.read)(self, settled.as_ref().unwrap_or(arguments)).map_err(|error| error.at(arguments.span))?;
         Ok(result.kind.at(arguments.span))
     }
 

@@ -5,8 +5,19 @@
 
 pub mod binder;
 pub mod common;
+mod compose;
 mod context;
+mod flax;
+pub mod graph;
+pub mod jax;
 mod library;
+mod mlir;
+mod numpy;
+mod onnx;
+mod stablehlo;
+pub mod tensorflow;
+mod tflite;
+mod xla;
 
 pub use binder::Arguments;
 pub use context::Context;

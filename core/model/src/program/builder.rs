@@ -9,14 +9,14 @@ use super::{Call, Dims, Element, Extent, Framework, Layer, Node, Note, Op, Opera
 use super::{Reduction, Role, Shown, Size, Type, Value, known, volume};
 
 /// What the caller says of an operand.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Given {
     /// Its extents.
     pub shape: Vec<Extent>,
     /// Its elements' type, where the caller has its data.
     pub element: Option<Element>,
-    /// Its elements, where the caller has them and they are a few whole numbers, such as axes or paddings.
-    pub settings: Option<Vec<i64>>,
+    /// Its elements, where the caller has them and they are few enough to be settings, such as axes or paddings.
+    pub settings: Option<Vec<f64>>,
 }
 
 /// A program under construction. Open a layer with [`layer`](Self::layer), then [`apply`](Self::apply) its ops.
@@ -74,7 +74,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The elements of an operand that serves as a setting, where the caller has given them.
-    pub fn settings(&self, value: Value) -> Option<&'a [i64]> {
+    pub fn settings(&self, value: Value) -> Option<&'a [f64]> {
         let found = self.taken.binary_search_by_key(&value, |&(value, _)| value).ok()?;
         self.taken[found].1.settings.as_deref()
     }
@@ -187,6 +187,11 @@ impl<'a> Builder<'a> {
         self.program.layers[layer].nodes.end = index + 1;
         self.program.nodes.push(Node { op, inputs: inputs.to_vec(), outputs, layer });
         Ok(first)
+    }
+
+    /// Turns the open layer into constants if it is only arithmetic on a few, and tells how many elements that made.
+    pub fn fold_layer(&mut self) -> Option<usize> {
+        if self.pending.is_some() { None } else { self.program.fold_layer() }
     }
 
     /// The indices that go with the `values` of a top-k, or of a max pool that has them.

@@ -6,6 +6,7 @@
 
 mod builder;
 mod conv;
+mod fold;
 mod index;
 mod infer;
 mod op;

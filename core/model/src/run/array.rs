@@ -130,8 +130,8 @@ impl Array {
     /// What a reader may know of this array as an operand.
     pub fn given(&self) -> Given {
         let shape = self.shape().iter().map(|&extent| Some(extent as i64)).collect();
-        let few = self.element().is_integer() && self.shape().len() <= 2 && self.numbers().nth(32).is_none();
-        let settings = few.then(|| self.numbers().map(|number| number as i64).collect());
+        let few = self.shape().len() <= 2 && self.shape().iter().product::<usize>() <= 32;
+        let settings = few.then(|| self.numbers().collect());
         Given { shape, element: Some(self.element()), settings }
     }
 

@@ -3,6 +3,10 @@
 //! [`Source`] cleans a pasted text, a [`Scanner`] reads it, and each grammar gives [`Value`]s whose spans point into
 //! the text as the user gave it.
 
+pub mod graph;
+pub mod graphdef;
+pub mod mlir;
+pub mod onnx;
 pub mod python;
 mod scanner;
 mod source;

@@ -169,6 +169,11 @@ impl Source {
         }
     }
 
+    /// The same source with another clean text, in which no byte has moved.
+    pub(super) fn with_text(&self, text: String) -> Self {
+        Self { text, pieces: self.pieces.clone() }
+    }
+
     /// The clean text. Every line of it ends in a line feed.
     pub fn text(&self) -> &str {
         &self.text
