@@ -19,11 +19,13 @@ mod gif;
 pub mod lzw;
 mod palette;
 mod pixels;
+mod planes;
 mod png;
 mod scan;
 mod ycbcr;
 
 pub use self::gif::{GifEncoder, GifOptions, Plays, encode_indexed_gif};
 pub use self::pixels::{Pixels, Placement, Rows, pixel_count, zeroed_bytes};
+pub use self::planes::{planes_to_rgba, rgba_to_planes, shade};
 pub use self::png::encode_png;
 pub use self::ycbcr::{Matrix, Planes, Subsampling, YCbCrOptions, ycbcr_to_rgba};

@@ -1,7 +1,8 @@
-//! PNG and YCbCr.
+//! PNG, YCbCr and planes of floats.
 
 use proptest::prelude::*;
 use stridelab_image::{Matrix, Pixels, Planes, Subsampling, YCbCrOptions, encode_png, ycbcr_to_rgba};
+use stridelab_image::{planes_to_rgba, rgba_to_planes, shade};
 #[cfg(target_arch = "wasm32")]
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
@@ -96,4 +97,17 @@ fn ycbcr_rounds_to_the_plain_formula() {
         let short = Pixels { data: &cr.data[1..], ..cr };
         assert!(ycbcr_to_rgba(Planes { y, cb, cr: short }, options).is_err());
     });
+}
+
+#[test]
+fn planes_hold_each_channel_and_come_back_shaded() {
+    for count in [0, 1, 4, 7, 18] {
+        let rgba = Noise(9).bytes(4 * count);
+        let mut planes = rgba_to_planes(&rgba).unwrap();
+        assert!((0..3 * count).all(|at| planes[at] == f32::from(rgba[at % count * 4 + at / count])));
+
+        planes.iter_mut().zip([f32::NAN, f32::INFINITY, f32::NEG_INFINITY]).for_each(|(value, odd)| *value = odd);
+        let plain = |at: usize| if at % 4 == 3 { 255 } else { shade(planes[at % 4 * count + at / 4], 1.7, -60.0) };
+        assert_eq!(planes_to_rgba(&planes, 1.7, -60.0).unwrap(), Vec::from_iter((0..4 * count).map(plain)));
+    }
 }
