@@ -23,6 +23,13 @@ pub fn shaped(cx: &mut Context, tensor: Tensor, name: &str, rank: usize) -> Resu
     Ok(shape)
 }
 
+/// Refuses an `input` of plain whole numbers, for an op that its framework has only for floats or quantised types.
+pub fn refuse_whole_numbers(cx: &Context, args: &Arguments, input: Tensor) -> Result<()> {
+    let element = cx.builder.element(input);
+    ensure!(!element.is_integer(), Invalid, "`{}` does not take {}; cast it to float32", args.name, element.name());
+    Ok(())
+}
+
 /// A list that must have `count` whole numbers.
 pub fn exactly(list: &Value, count: usize) -> Result<Vec<i64>> {
     list.list()?;

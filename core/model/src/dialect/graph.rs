@@ -25,8 +25,8 @@ pub fn read(source: &Source, cx: &mut Context) -> Option<Result<Vec<Value>>> {
     Some(read(source, cx))
 }
 
-/// Finds the function that reads an op, and whose it is. `None` is for an op that has no effect on the arithmetic.
-pub type Lookup<'a> = &'a dyn Fn(&Operation) -> Result<Option<(&'static Function, Framework)>>;
+/// Finds the function that reads an op, and the framework that has the op, if that tells whose text it is.
+pub type Lookup<'a> = &'a dyn Fn(&Operation) -> Result<(&'static Function, Option<Framework>)>;
 
 /// The tensors that each name stands for.
 type Scope = BTreeMap<Rc<str>, Vec<Tensor>>;
@@ -66,7 +66,9 @@ impl Graph<'_> {
             // A function's text may be read many times over.
             let length = if depth > 0 && op.regions.is_empty() { op.span.end.saturating_sub(op.span.start) } else { 0 };
             cx.spend(1 + length / 32).map_err(|error| error.at(op.span))?;
-            if op.returns() {
+            if op.returns() && op.inputs.is_empty() {
+                break;
+            } else if op.returns() {
                 return self.inputs(cx, op, scope).map(|inputs| inputs.into_iter().flatten().collect());
             }
             let made = self.operation(cx, op, scope, depth, Some(at) != last).map_err(|error| error.at(op.span))?;
@@ -143,12 +145,17 @@ impl Graph<'_> {
         if &*op.name == CALL {
             return self.call(cx, op, scope, depth);
         }
-        let Some((function, framework)) = (self.lookup)(op).map_err(|error| error.at(op.callee))? else {
-            return Ok(Vec::new());
-        };
-        cx.builder.set_framework(framework);
+        let (function, framework) = (self.lookup)(op).map_err(|error| error.at(op.callee))?;
+        cx.builder.set_framework(framework.unwrap_or(cx.builder.program().framework));
         let inputs = self.inputs(cx, op, scope)?;
         let mut results = layer(cx, function, op, &inputs)?;
+        // TensorFlow's and ONNX's ops have optional results, which are not all computed.
+        let (made, said) = (results.len(), op.results.len());
+        ensure!(
+            framework != Some(Framework::StableHlo) || said == 0 || made == said,
+            Invalid,
+            "the op gives {made} results, but the text declares {said}"
+        );
         for (result, declared) in results.iter_mut().zip(&op.results) {
             *result = hold(cx, *result, declared)?;
         }

@@ -7,7 +7,7 @@ use stridelab_base::{Result, Span, error};
 use super::binder::Signature;
 use super::graph::{CALL, GROUP, Graph, declare, unknown_op};
 use super::tensorflow::raw;
-use super::{Context, Function, is_among, stablehlo, tflite};
+use super::{Context, Function, common, function, is_among, stablehlo, tflite};
 use crate::program::{Element, Framework};
 use crate::syntax::graph::{Block, Name, Operation};
 use crate::syntax::{Field, Kind, Source, Value, mlir};
@@ -130,24 +130,34 @@ fn implement(function: &mut Operation) {
     function.regions = vec![Block { parameters, operations: vec![op] }];
 }
 
-fn lookup(op: &Operation) -> Result<Option<(&'static Function, Framework)>> {
+fn lookup(op: &Operation) -> Result<(&'static Function, Option<Framework>)> {
     let (dialect, name) = op.name.split_once('.').unwrap_or_default();
     let (function, framework, table) = match dialect {
-        // A test's assertions, and ops that only order others or stand for no tensor.
-        "check" => return Ok(None),
-        _ if is_among(name, "NoOp no_value") => return Ok(None),
+        // These only tell the compiler something.
+        _ if is_among(&op.name, "tensor.cast sdy.sharding_constraint tf.EnsureShape tfl.stats") => {
+            return Ok((
+                &const { function("", "@input ~sharding ~shape ~layerStats ~axisStats ~axis", common::unchanged) },
+                None,
+            ));
+        }
         "stablehlo" | "mhlo" | "chlo" => (Function::find(stablehlo::OPS, name), Framework::StableHlo, stablehlo::OPS),
         "tf" => (Function::find(raw::OPS, name), Framework::TfMlir, raw::OPS),
         "tfl" => (tflite::find(name), Framework::TfLite, tflite::OPS),
         _ => return Err(unknown_op(op, "", &[]).advise("the dialects that are read are stablehlo, mhlo, tf and tfl")),
     };
-    function.map(|function| Some((function, framework))).ok_or_else(|| unknown_op(op, name, &[table]))
+    function.map(|function| (function, Some(framework))).ok_or_else(|| unknown_op(op, name, &[table]))
 }
 
 /// What a region or a function computes from its parameters: for each result, the name of the one op that gives it
 /// from that result's two parameters, or a comparison's direction.
 fn computation(region: &Block, span: Span) -> Value {
     let results = region.operations.last().filter(|op| op.returns()).map(|op| &op.inputs[..]).unwrap_or_default();
+    // JAX's arg-maximum carries the winner's index along. Its first comparison says which extreme it is.
+    let steps = "compare compare or compare compare and or select select return".split(' ');
+    if region.operations.iter().map(Operation::short_name).eq(steps) {
+        let direction = region.operations[0].attributes.first().and_then(|field| field.value.as_text());
+        return Kind::Word(if direction == Some("LT") { "argmin" } else { "argmax" }.into()).at(span);
+    }
     let word = |(at, result): (usize, &Name)| {
         let op =
             region.operations.iter().take(64).find(|op| op.outputs.iter().any(|(name, _)| name.text == result.text))?;
@@ -174,6 +184,11 @@ fn normalise(
     reducer: &dyn Fn(&str) -> Option<Value>,
     called: &mut Vec<std::rc::Rc<str>>,
 ) -> Result<()> {
+    // A test's assertions, and ops that only order others or stand for no tensor.
+    block.operations.retain(|op| {
+        let checks = [Some(&op.name), op.label.as_ref()].into_iter().flatten().any(|name| name.starts_with("check."));
+        !checks && !is_among(op.short_name(), "NoOp no_value")
+    });
     for op in &mut block.operations {
         let symbol = ["callee", "f", "decomposition"].into_iter().find_map(|name| op.attribute(name)?.as_text());
         if is_among(op.short_name(), "call PartitionedCall StatefulPartitionedCall composite") {
@@ -229,12 +244,17 @@ fn spell_out(op: &mut Operation) -> Result<()> {
     Ok(())
 }
 
-/// Gives the declared result's `shape` and `dtype` to the ops that have them nowhere else.
+/// Gives what the declared results say, such as `shape` and `dtype`, to the ops that have it nowhere else.
 fn imply(op: &mut Operation) {
     let Some(result) = op.results.first().and_then(|result| result.declared.as_ref()) else { return };
     let (name, span) = (op.short_name(), op.callee);
     let shaped = op.name.contains("hlo.") && is_among(name, "reshape broadcast_in_dim broadcast iota");
-    let typed = is_among(name, "convert iota uniform_quantize uniform_dequantize cast quantize dequantize Cast");
+    let typed = is_among(name, "convert iota and or uniform_quantize uniform_dequantize cast quantize dequantize Cast");
+    let (typed, split) =
+        (typed && !op.name.starts_with("tensor."), &*op.name == "tf.Split" && op.attributes.is_empty());
+    if split {
+        op.attributes.push(Field::named("num_split", span, Kind::Int(op.results.len() as i64).at(span)));
+    }
     if let (true, Some(shape)) = (shaped, &result.shape) {
         op.attributes.push(Field::named("shape", span, Value::from_extents(shape, span)));
     }

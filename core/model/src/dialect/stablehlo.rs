@@ -11,15 +11,15 @@ use crate::syntax::{Kind, Value};
 /// are those of the declared result.
 #[rustfmt::skip]
 pub const OPS: &[Function] = &[
-    function("convolution", "@lhs @rhs * dimension_numbers|dim_numbers window_strides|stride? padding|pad? lhs_dilation|lhs_dilate? rhs_dilation|rhs_dilate? window_reversal|reverse? feature_group_count? batch_group_count? ~precision_config", convolution),
+    function("convolution dynamic_conv", "@lhs @rhs padding|pad? * dimension_numbers|dim_numbers window_strides|stride? lhs_dilation|lhs_dilate? rhs_dilation|rhs_dilate? window_reversal|reverse? feature_group_count? batch_group_count? ~precision_config", convolution),
     function("reduce_window", "*@operand computation window_dimensions window_strides? base_dilations? window_dilations? padding?", xla::reduce_window),
     function("select_and_scatter", "@operand @source @init_value * select scatter window_dimensions window_strides? padding?", xla::select_and_scatter),
-    function("pad", "@operand @padding_value * low|edge_padding_low high|edge_padding_high interior|interior_padding", xla::pad),
-    function("slice", "@operand * start_indices limit_indices strides", xla::slice),
+    function("pad dynamic_pad", "@operand @padding_value low|edge_padding_low high|edge_padding_high interior|interior_padding", xla::pad),
+    function("slice real_dynamic_slice", "@operand start_indices limit_indices strides", xla::slice),
     function("dynamic_slice", "@operand *start_indices slice_sizes|sizes", dynamic_slice),
     function("transpose", "@operand * permutation|dims", xla::reorder),
     function("reverse", "@operand * dimensions|dims", xla::reorder),
-    function("reshape", "@operand * shape", common::reshape),
+    function("reshape dynamic_reshape", "@operand shape", common::reshape),
     function("broadcast_in_dim", "@operand * broadcast_dimensions|dims shape", xla::broadcast_in_dim),
     function("broadcast", "@operand * ~broadcast_sizes|sizes shape", compose::broadcast_to),
     function("concatenate", "*@inputs dimension|dim", common::concat),
@@ -38,6 +38,7 @@ pub const OPS: &[Function] = &[
         cx.give(Op::Binary(Operator::Add), &[product, c])
     }),
     function("compare", "@lhs @rhs comparison_direction ~compare_type", compare),
+    function("and or", "@lhs @rhs * dtype", logical),
     function("select", "@pred @on_true @on_false", compose::select),
     function("clamp", "@min @x @max", compose::clamp),
     function("top_k topk", "@operand * k largest? ~is_stable", common::top_k),
@@ -151,4 +152,11 @@ fn compare(cx: &mut Context, args: &Arguments) -> Result<Value> {
         bail!(Internal, "a direction is no comparison");
     };
     cx.give(Op::Binary(operator), &inputs)
+}
+
+/// `and` and `or` of comparisons, whose results are 0 and 1.
+fn logical(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    let inputs = [cx.input(args)?, tensor(cx, args, 1)?];
+    ensure!(!compose::element(args.value("dtype")?)?.is_integer(), Unsupported, "operations on bits are not read");
+    cx.give(Op::Binary(if args.name.ends_with("and") { Operator::Minimum } else { Operator::Maximum }), &inputs)
 }

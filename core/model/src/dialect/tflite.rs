@@ -100,6 +100,7 @@ fn conv(cx: &mut Context, args: &Arguments) -> Result<Value> {
 fn pool(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (mut output, rooted) = (cx.input(args)?, args.name.contains("l2_"));
     shaped(cx, output, "input", 4)?;
+    compose::refuse_whole_numbers(cx, args, output)?;
     let reduction =
         if args.name.contains("max") { Reduction::MaxOfNumbers } else { Reduction::Average(Divisor::Inputs) };
     if rooted {

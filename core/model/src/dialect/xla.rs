@@ -4,7 +4,7 @@ use stridelab_base::window::{Padding, Window};
 use stridelab_base::{Result, bail, ensure, error};
 
 use super::compose::{self, exactly, shaped, tensor};
-use super::{Arguments, Context, Tensor, common};
+use super::{Arguments, Context, Tensor, common, graph};
 use crate::program::{Conv, Dims, Edge, Element, Extent, Fill, Groups, Index, Op, Operator, Pool, Reduction};
 use crate::program::{Select, Shown, Size};
 use crate::syntax::{Kind, Value};
@@ -179,8 +179,20 @@ pub fn reduce_window(cx: &mut Context, args: &Arguments) -> Result<Value> {
 
 /// `reduce`, over the whole of its `dimensions`.
 pub fn reduce(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    let mut results = Vec::new();
-    for (at, (input, initial)) in reduced(cx, args)?.into_iter().enumerate() {
+    let (mut results, pairs) = (Vec::new(), reduced(cx, args)?);
+    if let (Some(name @ ("argmax" | "argmin")), &[(input, _), (places, _)]) =
+        (args.value("computation")?.as_text(), &pairs[..])
+    {
+        let (axis, counting) =
+            (compose::one(args.value("dimensions")?)?, cx.builder.program().before(places, Op::rearranges));
+        let (cells, numbers) = (cx.shape(counting)?[cx.axis(counting, axis)?], graph::elements(cx, counting));
+        let counts =
+            cells == Some(numbers.len() as i64) && numbers.iter().zip(0..).all(|(&number, at)| number == f64::from(at));
+        ensure!(counts, Unsupported, "an arg-maximum is read only of indices that count from 0");
+        let named = Arguments::bind(name, "", Vec::new(), args.span)?;
+        return common::extreme(cx, &named, input, Some(axis)).map(all_or_one);
+    }
+    for (at, (input, initial)) in pairs.into_iter().enumerate() {
         let ((operator, reduction), axes) = (computation(args, at)?, axes(cx, input, args.value("dimensions")?)?);
         let output = cx.builder.reduce(input, &axes, reduction, false)?;
         results.push(start_from(cx, operator, output, initial)?);

@@ -59,7 +59,7 @@ pub fn pad(cx: &mut Context, args: &Arguments) -> Result<Value> {
     }
     for (edge, extent) in edges.iter().zip(shape).filter(|_| fill == Fill::Reflect) {
         let (cells, extent) = (edge.before.max(edge.after), extent.unwrap_or(i64::MAX));
-        if cells > 0 && cells >= extent {
+        if cells >= extent {
             return Err(error!(Invalid, "an axis of {extent} cells cannot be reflected by {cells}").at(pads.span));
         }
     }

@@ -1,6 +1,7 @@
 //! ONNX, in its text syntax. An attribute that later opsets made an input has one parameter for both.
 
 mod array;
+mod same;
 mod window;
 
 use stridelab_base::{Result, ensure};
@@ -149,7 +150,7 @@ pub fn read(source: &Source, cx: &mut Context) -> Result<Vec<Value>> {
         };
         let function =
             EARLIER.iter().find(applies).map(|(_, function)| function).or_else(|| Function::find(OPS, &op.name));
-        function.map(|function| Some((function, Framework::Onnx))).ok_or_else(|| unknown_op(op, &op.name, &[OPS]))
+        function.map(|function| (function, None)).ok_or_else(|| unknown_op(op, &op.name, &[OPS]))
     };
     let closed = graph.operations.last().is_some_and(Operation::returns);
     Graph { functions: &functions, lookup: &lookup, closed }.read(cx, &graph)

@@ -3,9 +3,12 @@
 use stridelab_base::window::{Padding, Rounding, Window};
 use stridelab_base::{Result, ensure, error};
 
+use super::same;
 use crate::dialect::compose::{self, check_padding, exactly, shaped, tensor};
 use crate::dialect::{Arguments, Context, Tensor};
-use crate::program::{Conv, Dims, Divisor, Element, Extent, Groups, Op, Operator, Pool, Reduction, Unpool, Whole};
+use crate::program::{
+    Conv, Dims, Divisor, Element, Extent, Groups, Op, Operator, Pool, Reduction, Unpool, Whole, known,
+};
 use crate::syntax::Value;
 
 fn numbers(args: &Arguments, name: &str, count: usize, default: i64) -> Result<Vec<i64>> {
@@ -123,7 +126,18 @@ fn reduction(args: &Arguments) -> Result<Reduction> {
 /// `MaxPool`, `AveragePool` and `LpPool`. A window that falls short by up to one stride leaves the result empty.
 pub fn pool(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let input = cx.input(args)?;
-    let (shape, windows) = windows(cx, args, input)?;
+    let (shape, mut windows) = windows(cx, args, input)?;
+    if let Some(extents) = known(&shape[2..])
+        && let Some(agreed) = same::as_implemented(args, &windows, &extents)?
+    {
+        windows = agreed;
+        let message = "ONNX's implementations place these windows otherwise than its specification. \
+                       onnxruntime and the reference agree, and this is their result. Explicit `pads` are the same everywhere.";
+        cx.builder.note("implementation-padding", message.into());
+    }
+    if &*args.name != "MaxPool" {
+        compose::refuse_whole_numbers(cx, args, input)?;
+    }
     let mut order: Vec<usize> = (0..shape.len()).collect();
     if args.flag("storage_order", false)? {
         order[2..].reverse();

@@ -100,7 +100,7 @@ pub fn read(source: &Source, cx: &mut Context) -> Result<Vec<Value>> {
     let mut block = graphdef::parse(source)?;
     block.operations.iter_mut().for_each(drop_annotations);
     let lookup = |op: &Operation| match Function::find(OPS, &op.name) {
-        Some(function) => Ok(Some((function, Framework::TensorFlow))),
+        Some(function) => Ok((function, None)),
         None => Err(unknown_op(op, &op.name, &[OPS])),
     };
     cx.builder.set_framework(Framework::TensorFlow);

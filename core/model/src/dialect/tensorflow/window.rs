@@ -214,6 +214,9 @@ pub fn pool(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let dims = layout(args, count)?;
     let shape = shaped(cx, input, "input", count + 2)?;
     let average = name.starts_with(['a', 'A']) || args.choice("pooling_type", "MAX AVG")? == "AVG";
+    if average {
+        compose::refuse_whole_numbers(cx, args, input)?;
+    }
     let reduction = if average { Reduction::Average(Divisor::Inputs) } else { Reduction::MaxOfNumbers };
     let (indexed, sizes) = (name.ends_with("rgmax"), for_every_axis(args, &["ksize"], &dims)?);
     if let (false, [1, 1, 1, depth @ (2..)], Some(3)) = (average || indexed, &sizes[..], dims.channel) {

@@ -6,7 +6,7 @@
 mod attribute;
 mod filecheck;
 
-use stridelab_base::{Result, error};
+use stridelab_base::{Result, ensure, error, limits};
 
 pub use filecheck::uncomment;
 
@@ -252,7 +252,12 @@ fn part(scanner: &mut Scanner, op: &mut Operation, bracketed: bool) -> Result<bo
     } else if scanner.eat("{") {
         entries(scanner, "}", &mut op.attributes, &mut op.literal)?;
     } else if scanner.eat("init") {
+        // A reduction pairs each input with its initial value. The generic form has all the inputs first.
         scanner.expect(":")?;
+        let pairs = op.inputs.len() / 2;
+        op.inputs[pairs..].rotate_right(1.min(pairs));
+        op.inputs.push(name(scanner)?);
+        ensure!(pairs < limits::NESTING, Limit, "a reduction is past the limit of {} inputs", limits::NESTING);
     } else if scanner.eat("applies") {
         let applied = scanner.word_with(NAME).ok_or_else(|| scanner.expected("an op's name"))?;
         op.attributes.push(Field::named("applies", scanner.since(mark), Kind::Word(applied.into()).at(op.callee)));
@@ -283,10 +288,6 @@ fn signature(scanner: &mut Scanner, op: &mut Operation) -> Result<()> {
         }
     } else {
         op.results.extend(given.last().cloned());
-    }
-    if op.short_name() == "reduce" && op.attribute("applies").is_none() && operands > 2 {
-        // The custom form pairs each input with its initial value, but lists the inputs' types first.
-        return Ok(());
     }
     for (at, input) in op.inputs.iter_mut().enumerate() {
         if let Some(typed) = given.get(at).or(given.last()) {
