@@ -110,7 +110,8 @@ pub fn elementwise(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let function = |cx: &mut Context, function, input| cx.apply(Op::Unary(function), &[input]);
     let output = if let Some(operator) = operator(name) {
         let other = tensor(cx, args, 1)?;
-        binary(cx, operator, input, other)
+        let output = binary(cx, operator, input, other)?;
+        return common::convert(cx, output, (operator == Operator::Power).then(|| cx.builder.element(input)));
     } else {
         match &*plain_name(name) {
             "negate" => function(cx, Function::Negate, input),
@@ -254,6 +255,7 @@ pub fn on_axis(axis: usize, index: Index) -> Op {
 
 /// The cells of `axis` at `indices`: one, evenly spaced ones, or those of a nearest-neighbour resize.
 pub fn take(cx: &mut Context, input: Tensor, axis: usize, indices: &Value) -> Result<Value> {
+    ensure!(indices.items().iter().all(|index| index.list().is_err()), Unsupported, "indices of more than one axis are not read");
     let (picked, extent) = (indices.ints()?, cx.shape(input)?.get(axis).copied().flatten());
     let (Kind::List(_), [first, .., last] | [first @ last]) = (&indices.kind, &picked[..]) else {
         return cx.give(on_axis(axis, Index::At(indices.int()?)), &[input]);

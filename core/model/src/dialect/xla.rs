@@ -6,7 +6,7 @@ use stridelab_base::{Result, bail, ensure, error};
 use super::compose::{self, exactly, shaped, tensor};
 use super::{Arguments, Context, Tensor, common, graph};
 use crate::program::{Conv, Dims, Edge, Element, Extent, Fill, Groups, Index, Op, Operator, Pool, Reduction};
-use crate::program::{Select, Shown, Size};
+use crate::program::{Select, Shown, Size, volume};
 use crate::syntax::{Kind, Value};
 
 /// Whichever of `names` is given. StableHLO writes an empty list for a default.
@@ -185,9 +185,10 @@ pub fn reduce(cx: &mut Context, args: &Arguments) -> Result<Value> {
     {
         let (axis, counting) =
             (compose::one(args.value("dimensions")?)?, cx.builder.program().before(places, Op::rearranges));
-        let (cells, numbers) = (cx.shape(counting)?[cx.axis(counting, axis)?], graph::elements(cx, counting));
-        let counts =
-            cells == Some(numbers.len() as i64) && numbers.iter().zip(0..).all(|(&number, at)| number == f64::from(at));
+        let (shape, along) = (cx.shape(counting)?, cx.axis(counting, axis)?);
+        let (step, cells) = (volume(&shape[along + 1..]).unwrap_or(1).max(1), shape[along].unwrap_or(1).max(1));
+        let (numbers, place) = (graph::elements(cx, counting), |at: i64| (at / step % cells) as f64);
+        let counts = numbers.len() as i64 >= cells && numbers.iter().zip(0..).all(|(&number, at)| number == place(at));
         ensure!(counts, Unsupported, "an arg-maximum is read only of indices that count from 0");
         let named = Arguments::bind(name, "", Vec::new(), args.span)?;
         return common::extreme(cx, &named, input, Some(axis)).map(all_or_one);

@@ -195,10 +195,10 @@ pub fn resize(cx: &mut Context, args: &Arguments) -> Result<Value> {
 pub fn gemm(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (mut inputs, bias) = (vec![cx.input(args)?, tensor(cx, args, 1)?], cx.optional(args, "C")?);
     let (alpha, beta, transposed) = (args.float("alpha", 1.0)?, args.float("beta", 1.0)?, args.flag("transB", false)?);
-    shaped(cx, inputs[0], "first matrix", 2)?;
     let outputs = shaped(cx, inputs[1], "second matrix", 2)?[usize::from(!transposed)];
     if args.flag("transA", false)? {
-        inputs[0] = cx.apply(Op::Transpose(vec![1, 0]), &inputs[..1])?;
+        let order = (0..cx.builder.shape_or_rank(inputs[0], 2).len()).rev().collect();
+        inputs[0] = cx.apply(Op::Transpose(order), &inputs[..1])?;
     }
     let plain = |&bias: &Tensor| (alpha, beta) == (1.0, 1.0) && cx.builder.shape(bias).is_none_or(|it| it == [outputs]);
     inputs.extend(bias.filter(plain));

@@ -46,7 +46,7 @@ fn windows(cx: &mut Context, args: &Arguments, input: Tensor) -> Result<(Vec<Ext
         &numbers(args, "dilations", count, 1)?,
         &paddings,
     )?;
-    check_padding(&windows, args.name.ends_with("Pool")).map_err(|error| args.blame("pads", error))?;
+    check_padding(&windows, args.takes("ceil_mode")).map_err(|error| args.blame("pads", error))?;
     // With `auto_pad`, the specification's formulas give the same extent in both modes.
     if args.flag("ceil_mode", false)? && rule == "NOTSET" {
         windows.iter_mut().for_each(|window| window.rounding = Rounding::CeilInside);
