@@ -10,7 +10,7 @@ use stridelab_base::{Error, ErrorKind, Result, Span, bail, ensure, error, limits
 use super::binder::closest;
 use super::tensorflow::raw;
 use super::{Arguments, Context, Function, Tensor, mlir, onnx};
-use crate::program::{Element, Framework, Op, Origin, Role, known};
+use crate::program::{Element, Framework, Op, Origin, Role, known, volume};
 use crate::syntax::graph::{Block, Name, Operation, nested};
 use crate::syntax::{Field, Kind, Source, Value};
 
@@ -266,7 +266,8 @@ pub fn settle(cx: &Context, args: &mut Arguments) -> Option<&'static str> {
     for at in 0..args.bound.len() {
         let (name, Field { value: Value { kind: Kind::Tensor(tensor), span }, .. }) = args.bound[at] else { continue };
         if !args.takes_tensor(name) {
-            hidden = hidden.or(elements(cx, tensor).is_empty().then_some(name));
+            let empty = cx.builder.shape(tensor).and_then(volume) == Some(0);
+            hidden = hidden.or((elements(cx, tensor).is_empty() && !empty).then_some(name));
             args.bound[at].1.value = setting(cx, tensor, span);
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use stridelab_base::{Result, error};
+use stridelab_base::{Result, ensure, error};
 
 use super::graph::{Block, Literal, Name, Operation, decode, element, number};
 use super::{Field, Kind, Scanner, Source, Value};
@@ -134,20 +134,26 @@ fn shape(message: &Value) -> Result<Option<Vec<Extent>>> {
 fn literal(tensor: &Value) -> Result<Literal> {
     let sized = element(required(tensor, "dtype")?.text()?);
     let declared = Type { element: sized.0, shape: tensor.field("tensor_shape").map_or(Ok(Some(Vec::new())), shape)? };
+    if let Some(content) = tensor.field("tensor_content").map(Value::text).transpose()? {
+        // Viewers replace long contents with `<stripped 512 bytes>`.
+        let bytes = if content.starts_with("<stripped") { Vec::new() } else { unescape(content) };
+        return Literal::new(&declared, decode(&bytes, sized), false);
+    }
     let mut elements = Vec::new();
     for field in tensor.fields()? {
-        if field.is("tensor_content") {
-            elements = decode(&unescape(field.value.text()?), sized);
-        } else if field.name.as_deref().is_some_and(|name| name.ends_with("_val")) {
+        if field.name.as_deref().is_some_and(|name| name.ends_with("_val")) {
             elements.extend(field.value.float().ok());
         }
     }
-    // Listed values may stop early, and then the last one repeats.
+    // Listed values may stop early. The last one then repeats, and with none they are all zero.
     let count = declared.shape.as_deref().and_then(volume).and_then(|count| usize::try_from(count).ok());
-    if let (Some(count), [_, .., last], None) = (count, &elements[..], tensor.field("tensor_content"))
-        && (elements.len()..=elements.len().saturating_mul(64)).contains(&count)
-    {
-        elements.resize(count, *last);
+    match (count, &elements[..]) {
+        (Some(1..) | None, []) => elements.push(0.0),
+        (Some(count), &[_, .., last]) if count > elements.len() => {
+            ensure!(count / 64 <= elements.len(), Unsupported, "a constant of {count} elements lists only {}", elements.len());
+            elements.resize(count, last);
+        }
+        _ => {}
     }
     Literal::new(&declared, elements, true)
 }

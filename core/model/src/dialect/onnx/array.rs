@@ -197,7 +197,8 @@ pub fn gemm(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (alpha, beta, transposed) = (args.float("alpha", 1.0)?, args.float("beta", 1.0)?, args.flag("transB", false)?);
     let outputs = shaped(cx, inputs[1], "second matrix", 2)?[usize::from(!transposed)];
     if args.flag("transA", false)? {
-        let order = (0..cx.builder.shape_or_rank(inputs[0], 2).len()).rev().collect();
+        let mut order: Vec<usize> = (0..cx.builder.shape_or_rank(inputs[0], 2).len()).collect();
+        order.last_chunk_mut::<2>().into_iter().for_each(|matrix| matrix.reverse());
         inputs[0] = cx.apply(Op::Transpose(order), &inputs[..1])?;
     }
     let plain = |&bias: &Tensor| (alpha, beta) == (1.0, 1.0) && cx.builder.shape(bias).is_none_or(|it| it == [outputs]);
