@@ -50,6 +50,16 @@ pub fn element(name: &Value) -> Result<Element> {
     }
 }
 
+/// The lowest and the highest number of `element`.
+pub fn range_of(element: Element) -> (f64, f64) {
+    match element {
+        Element::Uint8 => (0.0, 255.0),
+        Element::Int8 => (-128.0, 127.0),
+        Element::Int32 => (i32::MIN.into(), i32::MAX.into()),
+        _ => (f64::NEG_INFINITY, f64::INFINITY),
+    }
+}
+
 /// Converts the input to its `dtype`.
 pub fn cast(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let input = cx.input(args)?;
@@ -255,7 +265,11 @@ pub fn on_axis(axis: usize, index: Index) -> Op {
 
 /// The cells of `axis` at `indices`: one, evenly spaced ones, or those of a nearest-neighbour resize.
 pub fn take(cx: &mut Context, input: Tensor, axis: usize, indices: &Value) -> Result<Value> {
-    ensure!(indices.items().iter().all(|index| index.list().is_err()), Unsupported, "indices of more than one axis are not read");
+    ensure!(
+        indices.items().iter().all(|index| index.list().is_err()),
+        Unsupported,
+        "indices of more than one axis are not read"
+    );
     let (picked, extent) = (indices.ints()?, cx.shape(input)?.get(axis).copied().flatten());
     let (Kind::List(_), [first, .., last] | [first @ last]) = (&indices.kind, &picked[..]) else {
         return cx.give(on_axis(axis, Index::At(indices.int()?)), &[input]);

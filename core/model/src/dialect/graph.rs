@@ -8,6 +8,7 @@ use std::rc::Rc;
 use stridelab_base::{Error, ErrorKind, Result, Span, bail, ensure, error, limits};
 
 use super::binder::closest;
+use super::quantised::{self, Grid};
 use super::tensorflow::raw;
 use super::{Arguments, Context, Function, Tensor, mlir, onnx};
 use crate::program::{Element, Framework, Op, Origin, Role, known, volume};
@@ -126,7 +127,7 @@ impl Graph<'_> {
         folds: bool,
     ) -> Result<Vec<Tensor>> {
         if let Some(literal) = &op.literal {
-            // A quantised constant holds storage, and not the numbers that its type stands for.
+            // Where a constant's quantised type is not understood, its elements must not pass for real numbers.
             let element = op
                 .results
                 .first()
@@ -148,7 +149,7 @@ impl Graph<'_> {
         let (function, framework) = (self.lookup)(op).map_err(|error| error.at(op.callee))?;
         cx.builder.set_framework(framework.unwrap_or(cx.builder.program().framework));
         let inputs = self.inputs(cx, op, scope)?;
-        let mut results = layer(cx, function, op, &inputs)?;
+        let mut results = layer(cx, function, op, inputs)?;
         // TensorFlow's and ONNX's ops have optional results, which are not all computed.
         let (made, said) = (results.len(), op.results.len());
         ensure!(
@@ -203,31 +204,59 @@ pub fn declare(cx: &mut Context, tensor: Tensor, name: &Name) -> Result<()> {
 }
 
 /// Reads `op` as one layer.
-fn layer(cx: &mut Context, function: &Function, op: &Operation, inputs: &[Option<Tensor>]) -> Result<Vec<Tensor>> {
-    let field = |(input, name): (&Option<Tensor>, &Name)| {
-        Field::positional(input.map_or(Kind::None, Kind::Tensor).at(name.span))
+fn layer(
+    cx: &mut Context,
+    function: &Function,
+    op: &Operation,
+    mut inputs: Vec<Option<Tensor>>,
+) -> Result<Vec<Tensor>> {
+    let bind = |inputs: &[Option<Tensor>]| {
+        let given =
+            inputs.iter().zip(&op.inputs).map(|(input, name)| input.map_or(Kind::None, Kind::Tensor).at(name.span));
+        let fields = given.map(Field::positional).chain(op.attributes.iter().cloned());
+        Arguments::bind(&op.name, function.signature, fields.collect(), op.span)
     };
-    let fields = inputs.iter().zip(&op.inputs).map(field).chain(op.attributes.iter().cloned()).collect();
-    let mut args = Arguments::bind(&op.name, function.signature, fields, op.span)?;
+    let (mut args, real) = (bind(&inputs)?, quantised::needs_real_numbers(op));
     cx.open(&args, op.callee, op.label.as_deref().map(Into::into));
+    if real {
+        for (input, name) in inputs.iter_mut().zip(&op.inputs) {
+            if let (Some(input), Some(stated)) = (input, &name.quantised) {
+                cx.spend(stated.scales.len())?;
+                *input = Grid::of(cx, stated)?.real(cx, *input)?;
+            }
+        }
+        args = bind(&inputs)?;
+    }
     let (hidden, nodes) = (settle(cx, &mut args), cx.builder.program().nodes.len());
     cx.derives_extents |= hidden.is_some();
-    let result = match (cx.read(function, &args), hidden) {
-        (Err(error), Some(hidden))
-            if error.kind() == ErrorKind::Unsupported && cx.builder.program().nodes.len() == nodes =>
-        {
-            let inputs: Vec<Tensor> = inputs.iter().flatten().copied().collect();
-            let declared = |result: &Name| {
-                let missing = error!(Unsupported, "the values of `{hidden}` decide the shape; paste its constant too");
-                let declared = result.declared.clone().filter(|it| it.shape.is_some());
-                cx.apply(Op::Declared(declared.ok_or_else(|| missing.at(args.span_of(hidden)))?), &inputs)
-            };
-            return op.results.iter().chain(op.results.is_empty().then_some(&Name::default())).map(declared).collect();
-        }
-        (result, _) => result?,
-    };
-    let tensor = |item: &Value| if let Kind::Tensor(tensor) = item.kind { Some(tensor) } else { None };
-    Ok(result.items().iter().filter_map(tensor).collect())
+    let result = cx.read(function, &args);
+    let unread = result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsupported);
+    if let Some(hidden) = hidden.filter(|_| unread && cx.builder.program().nodes.len() == nodes) {
+        let missing = error!(Unsupported, "the values of `{hidden}` decide the shape; paste its constant too");
+        return as_declared(cx, op, &inputs)?.ok_or_else(|| missing.at(args.span_of(hidden)));
+    }
+    let mut results = Vec::new();
+    for (at, item) in result?.items().iter().enumerate() {
+        let tensor = cx.tensor(item)?;
+        results.push(match op.results.get(at).filter(|_| real) {
+            Some(Name { declared: Some(declared), quantised: Some(stated), .. }) => {
+                Grid::of(cx, stated)?.stored(cx, tensor, declared.element, stated.range)?
+            }
+            _ => tensor,
+        });
+    }
+    Ok(results)
+}
+
+/// The results of an op whose settings are not in the text, if their shapes are declared.
+fn as_declared(cx: &mut Context, op: &Operation, inputs: &[Option<Tensor>]) -> Result<Option<Vec<Tensor>>> {
+    let (inputs, mut results): (Vec<Tensor>, _) = (inputs.iter().flatten().copied().collect(), Vec::new());
+    for result in &op.results {
+        let Some(declared) = result.declared.clone().filter(|it| it.shape.is_some()) else { return Ok(None) };
+        cx.spend(inputs.len())?;
+        results.push(cx.apply(Op::Declared(declared), &inputs)?);
+    }
+    Ok(Some(results).filter(|results| !results.is_empty()))
 }
 
 /// Holds `result` to the type that the text declares for it.

@@ -259,7 +259,9 @@ fn imply(op: &mut Operation) {
         op.attributes.push(Field::named("shape", span, Value::from_extents(shape, span)));
     }
     if typed {
-        let element = if result.element == Element::Other { "other" } else { result.element.name() };
+        // The result of an op on quantised tensors is rounded into its type afterwards.
+        let element = if op.results[0].quantised.is_some() { Element::Float32 } else { result.element };
+        let element = if element == Element::Other { "other" } else { element.name() };
         op.attributes.retain(|field| !field.is("DstT"));
         op.attributes.push(Field::named("dtype", span, Kind::Word(element.into()).at(span)));
     }

@@ -14,6 +14,7 @@ mod library;
 mod mlir;
 mod numpy;
 mod onnx;
+mod quantised;
 mod stablehlo;
 pub mod tensorflow;
 mod tflite;

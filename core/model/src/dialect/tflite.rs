@@ -7,7 +7,7 @@ use super::common;
 use super::compose::{self, shaped, tensor, with_number};
 use super::tensorflow::{raw, window};
 use super::{Arguments, Context, Function, Tensor, function};
-use crate::program::{self, Conv, Dims, Divisor, Edge, Fill, Groups, Op, Operator, Pool, Reduction, Size};
+use crate::program::{self, Conv, Dims, Divisor, Edge, Element, Fill, Groups, Op, Operator, Pool, Reduction, Size};
 use crate::syntax::Value;
 
 /// The ops that TensorFlow has not, or has with other attributes.
@@ -100,7 +100,9 @@ fn conv(cx: &mut Context, args: &Arguments) -> Result<Value> {
 fn pool(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (mut output, rooted) = (cx.input(args)?, args.name.contains("l2_"));
     shaped(cx, output, "input", 4)?;
-    compose::refuse_whole_numbers(cx, args, output)?;
+    if cx.builder.element(output) == Element::Int32 {
+        compose::refuse_whole_numbers(cx, args, output)?;
+    }
     let reduction =
         if args.name.contains("max") { Reduction::MaxOfNumbers } else { Reduction::Average(Divisor::Inputs) };
     if rooted {

@@ -5,7 +5,7 @@ use stridelab_base::{Result, bail, ensure, error};
 
 use super::compose::{self, exactly, shaped, tensor};
 use super::{Arguments, Context, Tensor, common, graph};
-use crate::program::{Conv, Dims, Edge, Element, Extent, Fill, Groups, Index, Op, Operator, Pool, Reduction};
+use crate::program::{Conv, Dims, Edge, Extent, Fill, Groups, Index, Op, Operator, Pool, Reduction};
 use crate::program::{Select, Shown, Size, volume};
 use crate::syntax::{Kind, Value};
 
@@ -84,12 +84,7 @@ fn reducer(computation: &Value) -> Result<(Operator, Reduction)> {
 
 /// Whether `initial` is known to make no difference to a reduction of `input`. `None` if its value is not known.
 fn is_neutral(cx: &Context, operator: Operator, input: Tensor, initial: Tensor) -> Option<bool> {
-    let (lowest, highest) = match cx.builder.element(input) {
-        Element::Uint8 => (0.0, 255.0),
-        Element::Int8 => (-128.0, 127.0),
-        Element::Int32 => (i32::MIN.into(), i32::MAX.into()),
-        _ => (f64::NEG_INFINITY, f64::INFINITY),
-    };
+    let (lowest, highest) = compose::range_of(cx.builder.element(input));
     compose::uniform(cx, initial).map(|number| match operator {
         Operator::Maximum => number <= lowest,
         Operator::Minimum => number >= highest,

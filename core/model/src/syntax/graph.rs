@@ -21,6 +21,21 @@ pub struct Name {
     pub span: Span,
     /// Where its type is written, if that is a tensor's.
     pub typed: Option<Span>,
+    /// What its elements stand for, if that type is a quantised one.
+    pub quantised: Option<Rc<Quantisation>>,
+}
+
+/// The parameters of an MLIR type such as `!quant.uniform<i8:f32, 0.5:-3>`.
+#[derive(Debug, Default, PartialEq)]
+pub struct Quantisation {
+    /// One scale, or one for each index of `axis`.
+    pub scales: Vec<f64>,
+    /// A zero point for each scale.
+    pub zeros: Vec<f64>,
+    /// The axis that they vary along.
+    pub axis: Option<usize>,
+    /// The lowest and highest stored numbers, where they are not those of the element type.
+    pub range: Option<(f64, f64)>,
 }
 
 impl Name {
@@ -35,7 +50,12 @@ impl Name {
     /// The same name with the type of `other`.
     #[must_use]
     pub fn typed_as(&self, other: &Self) -> Self {
-        Self { declared: other.declared.clone(), typed: other.typed, ..self.clone() }
+        Self {
+            declared: other.declared.clone(),
+            typed: other.typed,
+            quantised: other.quantised.clone(),
+            ..self.clone()
+        }
     }
 }
 
@@ -88,7 +108,7 @@ pub fn element(name: &str) -> (Element, usize) {
         "i32" | "si32" | "int32" | "DT_INT32" => (Element::Int32, 4),
         "i64" | "si64" | "int64" | "DT_INT64" | "index" => (Element::Int32, 8),
         "i8" | "si8" | "int8" | "DT_INT8" => (Element::Int8, 1),
-        "ui8" | "uint8" | "DT_UINT8" => (Element::Uint8, 1),
+        "ui8" | "u8" | "uint8" | "DT_UINT8" => (Element::Uint8, 1),
         _ => (Element::Other, 0),
     }
 }

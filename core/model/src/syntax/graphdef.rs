@@ -150,7 +150,12 @@ fn literal(tensor: &Value) -> Result<Literal> {
     match (count, &elements[..]) {
         (Some(1..) | None, []) => elements.push(0.0),
         (Some(count), &[_, .., last]) if count > elements.len() => {
-            ensure!(count / 64 <= elements.len(), Unsupported, "a constant of {count} elements lists only {}", elements.len());
+            ensure!(
+                count / 64 <= elements.len(),
+                Unsupported,
+                "a constant of {count} elements lists only {}",
+                elements.len()
+            );
             elements.resize(count, last);
         }
         _ => {}

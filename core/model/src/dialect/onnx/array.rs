@@ -2,11 +2,12 @@
 
 use stridelab_base::{Result, bail, ensure, error};
 
-use super::window::{self, centred};
+use super::window;
 use crate::dialect::compose::{self, exactly, shaped, tensor, with_number};
+use crate::dialect::quantised::Grid;
 use crate::dialect::{Arguments, Context, Tensor, common};
-use crate::program::{Blocks, Coordinates, Dims, Edge, Element, Fill, Function, Index, Interpolation, Nearest, Op};
-use crate::program::{Operator, Resize, Scale, Shown, Size, axis_index};
+use crate::program::{Blocks, Coordinates, Dims, Edge, Element, Fill, Index, Interpolation, Nearest, Op};
+use crate::program::{Operator, Resize, Scale, Shown, Size, axis_index, volume};
 use crate::syntax::{Kind, Value};
 
 /// The `axes` that are named, or else the first `count`.
@@ -250,54 +251,27 @@ fn numbered(element: i64) -> Element {
     }
 }
 
-/// Multiplies or divides `input` by the argument `name`, which is one scale or one for each index of `axis`.
-fn rescale(
-    cx: &mut Context,
-    args: &Arguments,
-    operator: Operator,
-    input: Tensor,
-    name: &str,
-    axis: usize,
-) -> Result<Tensor> {
-    let scale = cx.tensor(args.value(name)?)?;
-    let scale = compose::along(cx, scale, axis, cx.shape(input)?.len())?;
-    cx.apply(Op::Binary(operator), &[input, scale])
-}
-
-/// Rounds `input` / `y_scale` + `y_zero_point` into the zero point's type.
-fn quantised(cx: &mut Context, args: &Arguments, input: Tensor, axis: usize) -> Result<Value> {
-    let scaled = rescale(cx, args, Operator::Divide, input, "y_scale", axis)?;
-    let (mut level, mut element) =
-        (cx.apply(Op::Unary(Function::Round), &[scaled])?, numbered(args.int("output_dtype", 2)?));
-    if let Some(zero) = cx.optional(args, "y_zero_point")? {
-        (level, element) = (rescale(cx, args, Operator::Add, level, "y_zero_point", axis)?, cx.builder.element(zero));
-    }
-    let lowest = if element == Element::Int8 { -128.0 } else { 0.0 };
-    let clamped = cx.apply(Op::Unary(Function::Clamp(lowest, lowest + 255.0)), &[level])?;
-    cx.give(Op::Cast(element), &[clamped])
-}
-
 /// `QuantizeLinear` and `DequantizeLinear`.
 pub fn quantise(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    let input = cx.input(args)?;
+    let (input, scale) = (cx.input(args)?, tensor(cx, args, 1)?);
     ensure!(args.int("block_size", 0)? == 0, Unsupported, "quantising in blocks is not read");
-    let axis = if args.get("axis").is_some() && cx.shape(input)?.len() > 1 {
-        cx.axis(input, args.int("axis", 1)?)?
-    } else {
-        1
-    };
-    if args.takes("y_scale") {
-        return quantised(cx, args, input, axis);
+    let axis =
+        if cx.builder.shape(scale).and_then(volume) == Some(1) { 0 } else { cx.axis(input, args.int("axis", 1)?)? };
+    let grid = Grid { scale: Some(scale), zero: cx.optional(args, "zero_point")?, axis };
+    if args.name.starts_with("De") {
+        return grid.real(cx, input).map(Value::from);
     }
-    let centred = centred(cx, args, input, "x_zero_point", axis)?;
-    rescale(cx, args, Operator::Multiply, centred, "x_scale", axis).map(Value::from)
+    let element = grid.zero.map_or(numbered(args.int("output_dtype", 2)?), |zero| cx.builder.element(zero));
+    grid.stored(cx, input, element, None).map(Value::from)
 }
 
 /// `QLinearConv`.
 pub fn quantised_conv(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let mut sums = window::conv(cx, args).and_then(|sums| cx.tensor(&sums))?;
     for scale in ["x_scale", "w_scale"] {
-        sums = rescale(cx, args, Operator::Multiply, sums, scale, 1)?;
+        sums = Grid { scale: cx.optional(args, scale)?, zero: None, axis: 1 }.real(cx, sums)?;
     }
-    quantised(cx, args, sums, 1)
+    let zero = cx.tensor(args.value("y_zero_point")?)?;
+    let grid = Grid { scale: cx.optional(args, "y_scale")?, zero: Some(zero), axis: 1 };
+    grid.stored(cx, sums, cx.builder.element(zero), None).map(Value::from)
 }

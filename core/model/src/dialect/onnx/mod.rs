@@ -52,8 +52,8 @@ const OPS: &[Function] = &[
         let (input, like) = (cx.input(args)?, compose::tensor(cx, args, 1)?);
         common::convert(cx, input, Some(cx.builder.element(like)))
     }),
-    function("QuantizeLinear", "@x @y_scale @y_zero_point? * axis? block_size? output_dtype? ~saturate", array::quantise),
-    function("DequantizeLinear", "@x @x_scale @x_zero_point? * axis? block_size?", array::quantise),
+    function("QuantizeLinear", "@x @y_scale @zero_point? * axis? block_size? output_dtype? ~saturate", array::quantise),
+    function("DequantizeLinear", "@x @x_scale @zero_point? * axis? block_size?", array::quantise),
     function("Gemm", "@A @B @C? * alpha? beta? transA? transB? ~broadcast", array::gemm),
     function("MatMul", "@A @B", numpy::matmul),
     function("Relu Sigmoid Tanh Softplus Softsign HardSwish Mish Exp Log Erf Sqrt Abs Neg Floor Ceil Round Reciprocal", "@X", compose::elementwise),

@@ -5,10 +5,9 @@ use stridelab_base::{Result, ensure, error};
 
 use super::same;
 use crate::dialect::compose::{self, check_padding, exactly, shaped, tensor};
+use crate::dialect::quantised::Grid;
 use crate::dialect::{Arguments, Context, Tensor};
-use crate::program::{
-    Conv, Dims, Divisor, Element, Extent, Groups, Op, Operator, Pool, Reduction, Unpool, Whole, known,
-};
+use crate::program::{Conv, Dims, Divisor, Extent, Groups, Op, Pool, Reduction, Unpool, Whole, known};
 use crate::syntax::Value;
 
 fn numbers(args: &Arguments, name: &str, count: usize, default: i64) -> Result<Vec<i64>> {
@@ -54,14 +53,6 @@ fn windows(cx: &mut Context, args: &Arguments, input: Tensor) -> Result<(Vec<Ext
     Ok((shape, windows))
 }
 
-/// `tensor` in int32, less the zero point that the argument `name` gives for all of it or for each index of `axis`.
-pub fn centred(cx: &mut Context, args: &Arguments, tensor: Tensor, name: &str, axis: usize) -> Result<Tensor> {
-    let Some(zero) = cx.optional(args, name)? else { return Ok(tensor) };
-    let zero = compose::along(cx, zero, axis, cx.shape(tensor)?.len())?;
-    let wide = cx.apply(Op::Cast(Element::Int32), &[tensor])?;
-    cx.apply(Op::Binary(Operator::Subtract), &[wide, zero])
-}
-
 /// `Conv`, `ConvInteger`, and the sums of `QLinearConv`. Padding is the zero point.
 pub fn conv(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (input, filter) = (cx.input(args)?, cx.tensor(args.value("W")?)?);
@@ -74,7 +65,10 @@ pub fn conv(cx: &mut Context, args: &Arguments) -> Result<Value> {
     if args.name.ends_with("Transpose") {
         transpose(args, &mut conv, &shape, &kernel)?;
     }
-    let mut inputs = vec![centred(cx, args, input, "x_zero_point", 1)?, centred(cx, args, filter, "w_zero_point", 0)?];
+    let mut inputs = Vec::new();
+    for (stored, zero, axis) in [(input, "x_zero_point", 1), (filter, "w_zero_point", 0)] {
+        inputs.push(Grid { scale: None, zero: cx.optional(args, zero)?, axis }.real(cx, stored)?);
+    }
     inputs.extend(cx.optional(args, "B")?);
     let output = cx.apply(Op::Conv(conv.into()), &inputs)?;
     cx.builder.require_fit(output)?;

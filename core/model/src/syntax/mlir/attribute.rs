@@ -1,11 +1,10 @@
-//! MLIR's attributes and types.
+//! MLIR's attributes.
 
-use stridelab_base::limits::RANK;
 use stridelab_base::{Result, error};
 
 use super::NAME;
-use crate::program::{Element, Type};
-use crate::syntax::graph::{Literal, decode, element, nested, number};
+use crate::program::Element;
+use crate::syntax::graph::{Literal, decode, nested, number};
 use crate::syntax::{Field, Kind, Scanner, Value};
 
 /// Passes over the bracket that comes next, up to the one that closes it.
@@ -26,61 +25,6 @@ pub(super) fn skip_brackets(scanner: &mut Scanner) -> Result<()> {
             return Ok(());
         }
     }
-}
-
-/// Reads a type's name, and passes over its parameters.
-fn type_name<'a>(scanner: &mut Scanner<'a>) -> Result<&'a str> {
-    let name = scanner.word_with(".$!").ok_or_else(|| scanner.expected("a type"))?;
-    if scanner.sees("<") {
-        skip_brackets(scanner)?;
-    }
-    Ok(name)
-}
-
-/// Reads a type, and gives it with its elements' size. `none` and control tokens are no tensors at all.
-fn sized_type(scanner: &mut Scanner) -> Result<Option<(Type, usize)>> {
-    if !scanner.eat("tensor") {
-        let name = type_name(scanner)?;
-        let (element, size) = element(name);
-        let shape = (!name.starts_with('!')).then(Vec::new);
-        return Ok((name != "none" && !name.ends_with(".control")).then_some((Type { element, shape }, size)));
-    }
-    scanner.expect("<")?;
-    let mut shape = Some(Vec::new());
-    while let Some(first @ (b'0'..=b'9' | b'?' | b'*')) = scanner.peek() {
-        let (mark, digits) = (scanner.mark(), scanner.raw().bytes().take_while(u8::is_ascii_digit).count());
-        let extent = scanner.advance(digits.max(1)).parse().ok();
-        if digits > 0 && extent.is_none() {
-            return Err(error!(Limit, "this extent does not fit in 64 bits").at(scanner.since(mark)));
-        }
-        if shape.as_ref().is_some_and(|shape: &Vec<_>| shape.len() == RANK) {
-            return Err(error!(Limit, "a tensor is past the limit of {RANK} axes").at(scanner.since(mark)));
-        }
-        if scanner.peek() != Some(b'x') {
-            return Err(scanner.expected("`x` and an element type"));
-        }
-        scanner.advance(1);
-        shape.iter_mut().for_each(|shape| shape.push(extent));
-        shape.take_if(|_| first == b'*');
-    }
-    // A variable has the type of the tensor that it holds.
-    let mut held = *scanner;
-    let (element, size) = element(type_name(scanner)?);
-    let mut tensor = Type { element, shape };
-    if held.eat("!tf_type.resource") {
-        held.enter()?;
-        tensor = if held.eat("<") { tensor_type(&mut held)? } else { None }.unwrap_or_default();
-    }
-    if scanner.eat(",") {
-        value(scanner, &mut None)?;
-    }
-    scanner.expect(">")?;
-    Ok(Some((tensor, size)))
-}
-
-/// Reads a type. `none` and control tokens are no tensors at all.
-pub(super) fn tensor_type(scanner: &mut Scanner) -> Result<Option<Type>> {
-    Ok(sized_type(scanner)?.map(|(tensor, _)| tensor))
 }
 
 /// After an opening bracket, reads attributes up to `close`.
@@ -124,7 +68,7 @@ pub(super) fn value(scanner: &mut Scanner, literal: &mut Option<Literal>) -> Res
         // A function's type, as the generic form of a function has it.
         skip_brackets(scanner)?;
         scanner.expect("->")?;
-        super::types(scanner)?;
+        super::type_list(scanner)?;
         Kind::Word("function".into())
     } else {
         let word = scanner.word_with(".$#!").ok_or_else(|| scanner.expected("an attribute's value"))?;
@@ -232,7 +176,8 @@ fn dense(scanner: &mut Scanner, written: bool) -> Result<Literal> {
     let mut inside = *scanner;
     skip_brackets(scanner)?;
     scanner.expect(":")?;
-    let (tensor, size) = sized_type(scanner)?.ok_or_else(|| scanner.expected("a tensor's type"))?;
+    let (typed, size) = super::types::sized(scanner)?;
+    let tensor = typed.declared.unwrap_or_default();
     inside.expect("<")?;
     let (mut elements, splat) = (Vec::new(), !inside.sees("["));
     if !written {

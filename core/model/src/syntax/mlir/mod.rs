@@ -5,6 +5,7 @@
 
 mod attribute;
 mod filecheck;
+mod types;
 
 use stridelab_base::{Result, ensure, error, limits};
 
@@ -12,7 +13,8 @@ pub use filecheck::uncomment;
 
 use super::graph::{Block, Name, Operation};
 use super::{Field, Kind, Scanner, Source};
-use attribute::{entries, skip_brackets, tensor_type, value};
+use attribute::{entries, skip_brackets, value};
+use types::unnamed;
 
 /// What a name may hold besides letters, digits and `_`.
 const NAME: &str = ".$";
@@ -83,13 +85,6 @@ fn parameters(scanner: &mut Scanner, names: &mut Vec<Name>) -> Result<()> {
         }
         location(scanner)
     })
-}
-
-/// Reads a type, as that of a value without a name.
-fn unnamed(scanner: &mut Scanner) -> Result<Name> {
-    let (mark, written, declared) = (scanner.mark(), scanner.sees("tensor"), tensor_type(scanner)?);
-    let span = scanner.since(mark);
-    Ok(Name { declared, typed: written.then_some(span), ..Name::new(Name::ANONYMOUS, span) })
 }
 
 /// `name` with the type of `typed`. A value whose type is `none` or a control token counts as left out.
@@ -190,7 +185,7 @@ fn function(scanner: &mut Scanner, op: &mut Operation) -> Result<()> {
     scanner.expect("(")?;
     parameters(scanner, &mut op.inputs)?;
     if scanner.eat("->") {
-        op.results = types(scanner)?;
+        op.results = type_list(scanner)?;
     }
     let given = op.inputs.clone();
     body(scanner, op, given)
@@ -210,7 +205,7 @@ fn body(scanner: &mut Scanner, op: &mut Operation, parameters: Vec<Name>) -> Res
 }
 
 /// Reads one type, or any number in parentheses.
-fn types(scanner: &mut Scanner) -> Result<Vec<Name>> {
+fn type_list(scanner: &mut Scanner) -> Result<Vec<Name>> {
     let mut names = Vec::new();
     if scanner.eat("(") {
         parameters(scanner, &mut names)?
@@ -275,13 +270,13 @@ fn part(scanner: &mut Scanner, op: &mut Operation, bracketed: bool) -> Result<bo
 
 /// Reads `(a, b) -> c`, or a list of types of which the last is also that of the other operands and of the result.
 fn signature(scanner: &mut Scanner, op: &mut Operation) -> Result<()> {
-    let (mark, mut given) = (scanner.mark(), types(scanner)?);
+    let (mark, mut given) = (scanner.mark(), type_list(scanner)?);
     while scanner.eat(",") {
         given.push(unnamed(scanner)?);
     }
     let (operands, count) = (op.inputs.len(), given.len());
     if scanner.eat("->") {
-        op.results = types(scanner)?;
+        op.results = type_list(scanner)?;
         if operands != count {
             let error = error!(Invalid, "the op has {operands} operands, but types for {count}");
             return Err(error.at(scanner.since(mark)));
