@@ -25,12 +25,7 @@ use program::{Builder, Extent, Given, Program};
 
 fn build(source: &str, given: &[Given]) -> (Program, Option<Error>) {
     let mut builder = Builder::new(given);
-    let results = syntax::Source::new(source).and_then(|source| {
-        let cx = &mut dialect::Context::new(&mut builder);
-        let results =
-            dialect::graph::read(&source, cx).ok_or_else(|| stridelab_base::error!(Unsupported, "no reader"))??;
-        results.iter().map(|result| cx.tensor(result)).collect()
-    });
+    let results = dialect::read(source, &mut builder);
     builder.finish(results)
 }
 

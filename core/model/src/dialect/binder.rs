@@ -10,6 +10,7 @@
 //! | `@name` | a tensor, or a list of them: a name that is not defined is an operand here |
 //! | `~name` | optional, and known not to affect the arithmetic |
 //! | `*` | what follows can only be given by name |
+//! | `{` | likewise, and they are the members of one last argument, as JavaScript's options are |
 //! | `*name`, `*@name` | all remaining positional arguments, as a list |
 
 use std::rc::Rc;
@@ -34,15 +35,20 @@ pub struct Parameter {
     by_name: bool,
 }
 
-/// The parameters of a function or an op.
+/// The parameters of a function or an op, and the place of its options, if it takes them as a dictionary.
 #[derive(Clone, Debug)]
-pub struct Signature(Vec<Parameter>);
+pub struct Signature(Vec<Parameter>, Option<usize>);
 
 impl Signature {
     /// Reads a signature, written as the module describes.
     pub fn new(text: &'static str) -> Self {
         let (mut parameters, mut by_name) = (Vec::with_capacity(16), false);
+        let mut options = None;
         for word in text.split_ascii_whitespace() {
+            if word == "{" {
+                (options, by_name) = (Some(parameters.len()), true);
+                continue;
+            }
             let marks = word.bytes().take_while(|byte| b"*@~".contains(byte)).count();
             let marked = |mark| word.as_bytes()[..marks].contains(&mark);
             let optional = word.ends_with('?');
@@ -55,7 +61,7 @@ impl Signature {
             }
             by_name |= variadic;
         }
-        Self(parameters)
+        Self(parameters, options)
     }
 
     /// The parameter that takes the argument called `name`, or else the positional one at `position`.
@@ -71,7 +77,12 @@ impl Signature {
     }
 
     /// Binds `fields` for the function or op called `name`, whose whole call is at `span`.
-    pub fn bind(self, name: &str, fields: Vec<Field>, span: Span) -> Result<Arguments> {
+    pub fn bind(self, name: &str, mut fields: Vec<Field>, span: Span) -> Result<Arguments> {
+        if self.1.is_some_and(|place| place + 1 == fields.len())
+            && let Some(options) = fields.pop().filter(|it| !it.value.is_none())
+        {
+            fields.extend_from_slice(options.value.fields()?);
+        }
         let mut bound: Vec<(&'static str, Field)> = Vec::with_capacity(fields.len());
         let mut position = 0;
         for mut field in fields {
@@ -266,6 +277,12 @@ impl Arguments {
     /// A list of whole numbers that must be given. One number is a list of one.
     pub fn ints(&self, name: &str) -> Result<Vec<i64>> {
         self.value(name)?.ints()
+    }
+
+    /// Passes on the `numbers` of the argument `name`, unless one is below `least`.
+    pub fn at_least(&self, name: &str, numbers: Vec<i64>, least: i64) -> Result<Vec<i64>> {
+        let Some(number) = numbers.iter().find(|&&number| number < least) else { return Ok(numbers) };
+        Err(self.blame(name, error!(Invalid, "`{name}` must be at least {least}, but is {number}")))
     }
 
     /// A whole number for each of `count` axes: a list of that many, one number for all, or `default` for all.

@@ -403,17 +403,20 @@ pub fn arange(cx: &mut Context, args: &Arguments) -> Result<Value> {
     cx.builder.constant(element, &[count as i64], numbers).map(Value::from)
 }
 
+/// `start:stop:step`
+pub fn range([start, stop, step]: &[Value; 3]) -> Result<Index> {
+    let bound = |value: &Value| if value.is_none() { Ok(None) } else { value.int().map(Some) };
+    Ok(Index::Range { start: bound(start)?, end: bound(stop)?, step: bound(step)?.unwrap_or(1) })
+}
+
 /// `tensor[subscript]` by NumPy's rules.
 pub fn subscript(cx: &mut Context, input: Tensor, subscript: &Value) -> Result<Tensor> {
     let mut indices = Vec::new();
     for item in subscript.items() {
-        let bound = |value: &Value| if value.is_none() { Ok(None) } else { value.int().map(Some) };
         indices.push(match &item.kind {
             Kind::None => Index::NewAxis,
             Kind::Ellipsis => Index::Ellipsis,
-            Kind::Slice(parts) => {
-                Index::Range { start: bound(&parts[0])?, end: bound(&parts[1])?, step: bound(&parts[2])?.unwrap_or(1) }
-            }
+            Kind::Slice(parts) => range(parts)?,
             Kind::List(_) => return Err(error!(Unsupported, "indexing with a list is not read").at(item.span)),
             _ => Index::At(item.int()?),
         });

@@ -24,6 +24,8 @@ pub struct Context<'b, 'g> {
     overwritten: Vec<Option<Tensor>>,
     /// Whether the text has done arithmetic on an unknown extent, so that one may no longer be the batch's.
     pub(super) derives_extents: bool,
+    /// Whether the layer that is being called is written as PyTorch prints it, with a bare name.
+    pub(super) printed: bool,
     steps: usize,
 }
 
@@ -39,6 +41,7 @@ impl<'b, 'g> Context<'b, 'g> {
             weights: Vec::new(),
             overwritten: Vec::new(),
             derives_extents: false,
+            printed: false,
             steps: 0,
         }
     }

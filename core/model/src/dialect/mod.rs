@@ -9,20 +9,44 @@ mod compose;
 mod context;
 mod flax;
 pub mod graph;
-pub mod jax;
+mod jax;
+mod keras;
 mod library;
 mod mlir;
+mod norm;
 mod numpy;
 mod onnx;
+mod python;
+mod pytorch;
 mod quantised;
 mod stablehlo;
-pub mod tensorflow;
+mod tensorflow;
 mod tflite;
+mod webnn;
 mod xla;
 
 pub use binder::Arguments;
 pub use context::Context;
 pub use library::{Function, Library, Reader, function, is_among};
 
+use stridelab_base::Result;
+
+use crate::program::Builder;
+use crate::syntax::Source;
+
 /// A tensor of the program that is being built.
 pub type Tensor = crate::program::Value;
+
+/// What a script can call.
+const LIBRARIES: &[&[Library]] =
+    &[pytorch::LIBRARIES, keras::LIBRARIES, tensorflow::LIBRARIES, jax::LIBRARIES, webnn::LIBRARIES];
+
+/// Reads a text in any framework into `builder`, and gives its results.
+pub fn read(text: &str, builder: &mut Builder) -> Result<Vec<Tensor>> {
+    let source = Source::new(text)?;
+    let mut cx = Context::new(builder);
+    match graph::read(&source, &mut cx) {
+        Some(results) => results?.iter().map(|result| cx.tensor(result)).collect(),
+        None => python::read(text, &source, builder),
+    }
+}

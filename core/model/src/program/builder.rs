@@ -20,7 +20,7 @@ pub struct Given {
 }
 
 /// A program under construction. Open a layer with [`layer`](Self::layer), then [`apply`](Self::apply) its ops.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Builder<'a> {
     program: Program,
     /// The shapes that no operand has taken yet.
@@ -255,6 +255,11 @@ impl<'a> Builder<'a> {
     pub fn note(&mut self, kind: &'static str, message: String) {
         let layer = (self.program.layers.len() + usize::from(self.pending.is_some())).checked_sub(1);
         self.program.notes.push(Note { kind, message, layer });
+    }
+
+    /// Notes something about the text as a whole.
+    pub fn remark(&mut self, kind: &'static str, message: String) {
+        self.program.notes.push(Note { kind, message, layer: None });
     }
 
     /// Ends the program with the reader's `results`. After an error, it is the layers that came before.

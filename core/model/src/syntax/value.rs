@@ -111,6 +111,15 @@ impl Value {
         .at(self.span)
     }
 
+    /// How many values it is made of.
+    pub fn size(&self) -> usize {
+        1 + match &self.kind {
+            Kind::List(items) => items.iter().map(Self::size).sum(),
+            Kind::Dict(fields) => fields.iter().map(|field| field.value.size()).sum(),
+            _ => 0,
+        }
+    }
+
     /// Whether it is `None`.
     pub fn is_none(&self) -> bool {
         matches!(self.kind, Kind::None)

@@ -21,6 +21,24 @@ pub enum Language {
     JavaScript,
 }
 
+impl Language {
+    /// JavaScript, if a line of the text starts as only JavaScript does, or calls WebNN's `builder`.
+    pub fn of(source: &Source) -> Self {
+        let marks = |line: &str| {
+            let line = line.trim_start();
+            let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
+            let code = line.split('#').next().unwrap_or_default();
+            if starts(&["def ", "from ", "import ", "class "]) {
+                Some(Self::Python)
+            } else {
+                let declares = starts(&["const ", "let ", "var ", "function ", "async function ", "/*"]);
+                (declares || code.contains("builder.") || code.contains("builder_.")).then_some(Self::JavaScript)
+            }
+        };
+        source.text().lines().find_map(marks).unwrap_or(Self::Python)
+    }
+}
+
 /// An identifier.
 pub type Name = Rc<str>;
 

@@ -1,0 +1,169 @@
+//! Works out what a Python or JavaScript text builds, without running it.
+//!
+//! Numbers, lists, functions and classes are followed as the language defines them, under a limit on steps. A call into
+//! a framework goes to that framework's dialect, which adds ops to the program. Code that plays no part in the
+//! arithmetic, such as an optimiser, gives [`Kind::Opaque`]; nothing that shapes the model may depend on that.
+
+mod arithmetic;
+mod attribute;
+mod builtins;
+mod call;
+mod collection;
+mod expression;
+mod graph;
+mod heap;
+mod library;
+mod members;
+mod model;
+mod names;
+mod statement;
+mod subject;
+mod tensor;
+
+use std::rc::Rc;
+
+use stridelab_base::{Error, Result, Span, error, limits};
+
+use super::{Context, Tensor};
+use crate::program::{Builder, Framework};
+use crate::syntax::python::{Language, Statement, parse};
+use crate::syntax::{Kind, Source, Value};
+use heap::{Id, Object, Slot};
+
+/// What the place where an expression stands takes, which decides what an undefined name is there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Want {
+    /// It is an operand once something uses it as a tensor.
+    Anything,
+    /// It is an operand.
+    Tensor,
+    /// It is a missing constant.
+    Setting,
+}
+
+/// Where a call is written.
+#[derive(Clone, Copy, Debug)]
+struct Site {
+    /// The whole call.
+    span: Span,
+    /// What is called.
+    callee: Span,
+}
+
+impl Site {
+    /// A call that the text implies, and does not write.
+    fn implied(span: Span) -> Self {
+        Self { span, callee: Span::new(span.start, span.start) }
+    }
+}
+
+/// The scope of the top level.
+const GLOBALS: Id = 0;
+
+struct Evaluator<'a, 'g> {
+    cx: Context<'a, 'g>,
+    source: &'a Source,
+    /// The text as the user gave it.
+    original: &'a str,
+    javascript: bool,
+    heap: Vec<Slot<'a>>,
+    scope: Id,
+    depth: usize,
+    want: Want,
+    /// Set among the arguments of `print`, where looking at a result does not make a new one.
+    printing: bool,
+    /// The condition or loop that this code is under, if it is not known whether the code runs.
+    uncertain: Option<Span>,
+    /// The items of the comprehension that is being read.
+    yielded: Vec<Value>,
+    /// The modules of each `from module import *`.
+    starred: Vec<Rc<str>>,
+    /// The models whose calls are under way, the outermost first.
+    callers: Vec<Id>,
+    /// The framework of the calls so far, and the one that imports and bare names suggest.
+    framework: Option<Framework>,
+    suggested: Option<Framework>,
+    uses_numpy: bool,
+    subject: subject::Subject,
+}
+
+/// Reads a script into `builder`, and gives its results.
+pub(super) fn read(original: &str, source: &Source, builder: &mut Builder) -> Result<Vec<Tensor>> {
+    let language = Language::of(source);
+    let script = parse(source, language)?;
+    let empty = builder.clone();
+    let (results, repeats) = evaluate(original, source, language, &script, builder);
+    if !repeats {
+        return results;
+    }
+    // A functional model was traced on its own `Input` before it was called. The given shapes are not for that trace.
+    let mut draft = Builder::new(&[]);
+    let results = evaluate(original, source, language, &script, &mut draft).0?;
+    *builder = empty;
+    builder.set_framework(draft.program().framework);
+    graph::prune(draft.program(), builder, &results)
+}
+
+/// The results of a script, and whether it calls a functional model.
+fn evaluate(
+    original: &str,
+    source: &Source,
+    language: Language,
+    script: &[Statement],
+    builder: &mut Builder,
+) -> (Result<Vec<Tensor>>, bool) {
+    let mut evaluator = Evaluator {
+        cx: Context::new(builder),
+        source,
+        original,
+        javascript: language == Language::JavaScript,
+        heap: vec![Slot::new(Object::Scope { parent: None, method: None })],
+        scope: GLOBALS,
+        depth: 0,
+        want: Want::Anything,
+        printing: false,
+        uncertain: None,
+        yielded: Vec::new(),
+        starred: Vec::new(),
+        callers: Vec::new(),
+        framework: None,
+        suggested: None,
+        uses_numpy: false,
+        subject: subject::Subject::default(),
+    };
+    let results = evaluator.block(script).and_then(|_| evaluator.results());
+    let framework = evaluator.framework.or(evaluator.suggested).unwrap_or(Framework::TensorFlow);
+    evaluator.cx.builder.set_framework(framework);
+    (results, evaluator.subject.repeats)
+}
+
+impl Evaluator<'_, '_> {
+    /// Takes a step, one level deeper. The caller comes back up unless it fails.
+    fn descend(&mut self, span: Span) -> Result<()> {
+        self.depth += 1;
+        if self.depth > 3 * limits::NESTING {
+            return Err(error!(Limit, "calls and blocks are nested more than {} deep", limits::NESTING).at(span));
+        }
+        self.cx.spend(1).map_err(|error| error.at(span))
+    }
+
+    /// Refuses to change the model in code that may or may not run.
+    fn require_certain(&self) -> Result<()> {
+        self.uncertain.map_or(Ok(()), |span| Err(depends_on_data(span)))
+    }
+
+    /// The user's own words at `span`, cut short for a message.
+    fn quote(&self, span: Span) -> String {
+        format!("{:.60}", span.text(self.original))
+    }
+}
+
+fn depends_on_data(span: Span) -> Error {
+    error!(Unsupported, "control flow that depends on data or on the machine is not read")
+        .advise("keep only the path that you mean, and leave out any training loop")
+        .at(span)
+}
+
+fn text(text: &str, span: Span) -> Value {
+    Kind::Str(text.into()).at(span)
+}

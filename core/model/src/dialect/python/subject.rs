@@ -1,0 +1,263 @@
+//! Decides what a text is about.
+//!
+//! It is the last tensor that the text computes. If it calls no layer, it is the model that it makes, or else the class
+//! or function that it defines, applied to the tensor that it sets up or to an operand.
+
+use stridelab_base::{Result, error};
+
+use super::heap::{Family, Id, Object, id};
+use super::{Evaluator, GLOBALS, Site};
+use crate::dialect::Tensor;
+use crate::dialect::context::OPERANDS;
+use crate::program::{Framework, Op};
+use crate::syntax::python::Name;
+use crate::syntax::{Field, Kind, Value};
+
+#[derive(Default)]
+pub struct Subject {
+    /// The last tensor that was computed, or the last list of them.
+    pub result: Option<Value>,
+    /// Whether any layer or model has been called.
+    pub has_layers: bool,
+    /// Whether a functional model has been called, which leaves its first trace unused.
+    pub repeats: bool,
+    /// The last tensor that a top-level statement gave.
+    sample: Option<Value>,
+    /// The models, and lists of layers, that top-level statements gave.
+    models: Vec<Value>,
+    /// The classes and functions of the top level.
+    definitions: Vec<Value>,
+}
+
+impl Evaluator<'_, '_> {
+    /// The first item of a list or a dictionary, or else the value itself.
+    fn leading<'v>(&'v self, value: &'v Value) -> &'v Value {
+        match self.object(value) {
+            Some(Object::List { items, .. }) => items.first(),
+            Some(Object::Dict(entries)) => entries.first().map(|(_, first)| first),
+            _ => None,
+        }
+        .unwrap_or(value)
+    }
+
+    /// Takes `value` as the result so far, if an op has made it.
+    pub fn note_result(&mut self, value: &Value) {
+        if matches!(self.leading(value).kind, Kind::Tensor(tensor) if self.cx.builder.program().producer(tensor).is_some())
+        {
+            self.subject.result = Some(value.clone());
+        }
+    }
+
+    /// Sees the value of a statement.
+    pub fn observe(&mut self, value: &Value) -> Result<()> {
+        if self.scope != GLOBALS {
+            return Ok(());
+        }
+        self.note_result(value);
+        let starts_model = |it: &Value| self.is_model(it) || matches!(self.object(it), Some(Object::Input { .. }));
+        if matches!(value.kind, Kind::Tensor(_)) {
+            self.subject.sample = Some(value.clone());
+        } else if self.is_model(value) || self.listed(value).and_then(<[_]>::first).is_some_and(starts_model) {
+            self.subject.models.push(value.clone());
+        }
+        Ok(())
+    }
+
+    /// Sees a top-level name get its value. What it held before is no longer the subject.
+    pub fn define(&mut self, name: &Name, value: &Value) {
+        if let Some(old) = self.get(GLOBALS, name).or_else(|| self.get(OPERANDS, name)).as_ref().and_then(id)
+            && Some(old) != id(value)
+        {
+            self.heap[old].used = true;
+        }
+        match self.object(value) {
+            Some(Object::Class { family: Family::Plain, .. }) => {}
+            Some(Object::Class { .. } | Object::Function { .. }) => self.subject.definitions.push(value.clone()),
+            Some(Object::List { items, .. }) if items.is_empty() => self.subject.models.push(value.clone()),
+            _ => {}
+        }
+    }
+
+    /// Every tensor in a value, in order.
+    pub fn tensors_in(&mut self, value: &Value) -> Result<Vec<Tensor>> {
+        let (mut tensors, mut waiting) = (Vec::new(), vec![self.export(value)?]);
+        while let Some(value) = waiting.pop() {
+            match value.kind {
+                Kind::List(items) => waiting.extend(items.into_iter().rev()),
+                Kind::Dict(fields) => waiting.extend(fields.into_iter().rev().map(|field| field.value)),
+                Kind::Tensor(_) => tensors.push(self.cx.tensor(&value)?),
+                Kind::Undefined(_) | Kind::Opaque => return Err(value.mismatch("a tensor")),
+                _ => {}
+            }
+        }
+        Ok(tensors)
+    }
+
+    /// Whether the text has only set up an input, if it has computed anything.
+    fn only_prepares(&self) -> bool {
+        let prepares = |op: &Op| op.dims().is_none() && !matches!(op, Op::Dense { .. });
+        !self.subject.has_layers && self.cx.builder.program().nodes.iter().all(|node| prepares(&node.op))
+    }
+
+    /// The results of the whole text.
+    pub fn results(&mut self) -> Result<Vec<Tensor>> {
+        let mut model = self.uncalled_model()?;
+        if model.is_none() && self.only_prepares() {
+            self.use_definition()?;
+            model = self.uncalled_model()?;
+        }
+        match model {
+            Some(model) if self.only_prepares() => self.apply(&model)?,
+            Some(model) => self.note_unused(&model),
+            None => {}
+        }
+        let result = self.subject.result.clone();
+        result.map_or(Ok(Vec::new()), |result| self.tensors_in(&result))
+    }
+
+    fn note_unused(&mut self, model: &Value) {
+        let name = id(model).and_then(|id| self.heap[id].name.clone()).unwrap_or_else(|| self.quote(model.span).into());
+        let message = format!("`{name}` is never called, so it is left out. Call it on the last line to see it.");
+        self.cx.builder.remark("unused-model", message);
+    }
+
+    /// The last model that nothing has called or taken in. Lines out of a list of layers make one together.
+    fn uncalled_model(&mut self) -> Result<Option<Value>> {
+        let (mut loose, mut listed, mut lists): (Vec<Value>, _, _) = (Vec::new(), Vec::new(), 0);
+        for model in std::mem::take(&mut self.subject.models) {
+            let in_list = self.listed(&model).is_some();
+            let named = id(&model).is_some_and(|id| self.heap[id].name.is_some());
+            for part in if in_list { self.items(&model)? } else { vec![model] } {
+                let Some(id) = id(&part) else { continue };
+                let is_input = matches!(self.heap[id].object, Object::Input { tensor: None, .. });
+                let is_open =
+                    is_input || (self.is_model(&part) && !matches!(self.heap[id].object, Object::Graph { .. }));
+                if is_open && !std::mem::replace(&mut self.heap[id].used, true) {
+                    // The last line of a list needs no comma.
+                    if in_list || (lists > 0 && !named) {
+                        listed.push(part)
+                    } else {
+                        loose.push(part)
+                    }
+                    lists += usize::from(in_list);
+                }
+            }
+        }
+        if let (Some(first), Some(last)) = (listed.first(), listed.last()) {
+            let family = if self.framework == Some(Framework::Keras) {
+                Family::KerasSequential
+            } else {
+                Family::TorchSequential
+            };
+            let span = first.span.to(last.span);
+            loose.push(self.sequential(family, listed, span)?);
+        }
+        let model = loose.pop();
+        if let (Some(model), Some(other)) = (&model, loose.last()) {
+            let is_layer = |it: &Value| matches!(self.object(it), Some(Object::Layer { .. }));
+            if (is_layer(model) || is_layer(other)) && self.only_prepares() {
+                let refusal =
+                    error!(Unsupported, "the text makes {} layers and does not say how they connect", loose.len() + 1);
+                return Err(refusal.advise("put them in a `Sequential`, or paste the whole class").at(model.span));
+            }
+            self.note_unused(&other.clone());
+        }
+        Ok(model)
+    }
+
+    /// Arguments that are not defined, one for each parameter of `function` that has no default, after `skipped`.
+    fn required(&self, function: &Value, skipped: usize) -> Vec<Field> {
+        let Some(Object::Function { definition, .. }) = self.object(function) else { return Vec::new() };
+        let needed = definition.parameters.iter().skip(skipped).take_while(|it| it.stars == 0 && it.default.is_none());
+        let value = |name: &Name| match &**name {
+            "training" | "train" => Kind::Bool(false),
+            _ => self.variable(name),
+        };
+        needed.map(|parameter| Field::positional(value(&parameter.name).at(definition.span))).collect()
+    }
+
+    fn apply(&mut self, model: &Value) -> Result<()> {
+        let class = id(model).and_then(|id| self.instance(id)?.class);
+        let mut inputs = self.entry(class).map(|entry| self.required(&entry, 1)).unwrap_or_default();
+        if let Some(Object::Layer { function, .. }) = self.object(model) {
+            let tensors = crate::dialect::binder::Signature::new(function.signatures().1.unwrap_or_default());
+            let names = (0..).map_while(|at| tensors.parameter(None, at).filter(|it| it.tensor));
+            inputs = names.map(|it| Field::positional(Kind::Undefined(it.name.into()).at(model.span))).collect();
+        }
+        if inputs.is_empty() {
+            inputs.push(Field::positional(Kind::Undefined("input".into()).at(model.span)));
+        }
+        let weights = |tensor| {
+            self.heap.iter().any(
+                |slot| matches!(&slot.object, Object::Layer { weights, .. } if weights.iter().any(|it| it.1 == tensor)),
+            )
+        };
+        let sample = self
+            .subject
+            .sample
+            .clone()
+            .filter(|sample| !matches!(sample.kind, Kind::Tensor(tensor) if weights(tensor)));
+        if let Some(input) = sample.map_or_else(|| self.input_of(model), |sample| Ok(Some(sample)))? {
+            inputs[0].value = input;
+        }
+        self.call(model, inputs, Site::implied(model.span)).map_err(|error| error.at(model.span)).map(drop)
+    }
+
+    /// Constructs the class that the text is about, or calls its function.
+    fn use_definition(&mut self) -> Result<()> {
+        let definitions = std::mem::take(&mut self.subject.definitions);
+        let unused = || definitions.iter().rev().filter(|it| id(it).is_some_and(|id| !self.heap[id].used));
+        let is_class = |it: &&Value| matches!(self.object(it), Some(Object::Class { .. }));
+        let class = unused().filter(is_class).take(8).find(|it| !self.is_named_earlier(it)).cloned();
+        let needs =
+            class.as_ref().and_then(|class| self.inherited(id(class), "__init__")).map(|it| self.required(&it, 1));
+        let needs = needs.unwrap_or_default();
+        let missing =
+            needs.iter().find_map(|it| if let Kind::Undefined(name) = &it.value.kind { Some(name) } else { None });
+        let function =
+            unused().filter(|it| !is_class(it)).take(8).find(|it| class.is_none() || self.required(it, 0).is_empty());
+        let (callee, fields) = match (&class, missing, function) {
+            (Some(class), None, _) => (class.clone(), needs.clone()),
+            (_, _, Some(function)) => (function.clone(), self.required(function, 0)),
+            (Some(class), Some(missing), None) => {
+                let name = id(class).and_then(|id| self.heap[id].name.clone()).unwrap_or_default();
+                let refusal = error!(
+                    Unsupported,
+                    "`{name}` needs `{missing}`; add a line such as `model = {name}({missing}=...)`"
+                );
+                return Err(refusal.at(class.span));
+            }
+            _ => return Ok(()),
+        };
+        if let Some(other) =
+            unused().filter(is_class).take(8).find(|it| it.kind != callee.kind && !self.is_named(it)).cloned()
+        {
+            self.note_unused(&other);
+        }
+        // Methods that were copied without their class.
+        if let Some(initialiser) = self.get(GLOBALS, &"__init__".into()).filter(|it| it.kind != callee.kind) {
+            self.call(&initialiser, self.required(&initialiser, 0), Site::implied(initialiser.span))?;
+        }
+        let made = self.call(&callee, fields, Site::implied(callee.span)).map_err(|error| error.at(callee.span))?;
+        self.observe(&made)
+    }
+
+    /// How often a class's name is written in `text`.
+    fn mentions(&self, class: Id, text: &str) -> usize {
+        let name = self.heap[class].name.as_deref().unwrap_or_default();
+        let is_part = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+        let calls = |&(at, _): &(usize, &str)| {
+            !text[..at].ends_with(is_part) && text[at + name.len()..].starts_with(['(', ')'])
+        };
+        text.match_indices(name).filter(calls).count()
+    }
+
+    /// Whether an earlier class uses this one as a part.
+    fn is_named_earlier(&self, class: &Value) -> bool {
+        id(class).is_some_and(|id| self.mentions(id, self.original.get(..class.span.start).unwrap_or_default()) > 0)
+    }
+
+    fn is_named(&self, class: &Value) -> bool {
+        id(class).is_some_and(|id| self.mentions(id, self.original) > 1)
+    }
+}
