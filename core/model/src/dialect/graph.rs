@@ -170,7 +170,7 @@ impl Graph<'_> {
 
     fn call(&self, cx: &mut Context, op: &Operation, scope: &mut Scope, depth: usize) -> Result<Vec<Tensor>> {
         let name = op.label.as_deref().unwrap_or_default();
-        cx.spend(self.functions.len() / 64)?;
+        cx.spend(64 + self.functions.len() / 16)?;
         let Some(body) = self.functions.iter().find(|it| it.label == op.label).and_then(|it| it.regions.first()) else {
             bail!(Unsupported, "the function `{name:.60}` is not in the text; paste it too");
         };
