@@ -242,7 +242,22 @@ pub fn range(start: i64, limit: i64, step: i64, extent: Extent) -> Result<Index>
 pub fn slice(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (input, starts) = (cx.input(args)?, args.value("start_indices")?);
     let shape = cx.builder.shape_or_rank(input, starts.items().len());
-    let (starts, limits) = (exactly(starts, shape.len())?, exactly(args.value("limit_indices")?, shape.len())?);
+    let (mut starts, mut limits) = (exactly(starts, shape.len())?, exactly(args.value("limit_indices")?, shape.len())?);
+    // Given no strides, JAX runs this as a dynamic slice unless it is compiling.
+    for (axis, extent) in shape.iter().enumerate().filter(|_| args.get("strides").is_none()) {
+        let (size, cells) = (limits[axis].saturating_sub(starts[axis]), extent.unwrap_or(i64::MAX));
+        if (0..=cells).contains(&size) && !(0..=cells - size).contains(&starts[axis]) {
+            let start = starts[axis].clamp(0, cells - size);
+            let message = format!(
+                "This slice is moved to fit. {}:{} does not lie in axis {axis}, so JAX takes {start}:{}. Under `jit` it refuses.",
+                starts[axis],
+                limits[axis],
+                start + size
+            );
+            cx.builder.note("moved-slice", message);
+            (starts[axis], limits[axis]) = (start, start + size);
+        }
+    }
     let strides = args.get("strides").map_or_else(|| Ok(vec![1; shape.len()]), |list| exactly(list, shape.len()))?;
     let subscript: Vec<Index> = (0..shape.len())
         .map(|axis| range(starts[axis], limits[axis], strides[axis], shape[axis]))

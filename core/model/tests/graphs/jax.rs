@@ -66,6 +66,9 @@ fn pad_crops_and_dilates_and_slice_does_not_clamp() {
     assert_eq!(run("lax.pad(x, 9.0, [(-1, 1, 1)])", [counting("3")]), "5: 9 2 9 3 9");
     assert_eq!(run("lax.slice(x, (1,), (5,), (2,))", [counting("5")]), "2: 2 4");
     assert_eq!(run("lax.dynamic_slice(x, (4,), (2,))", [counting("5")]), "2: 4 5");
+    assert_eq!(run("lax.slice(x, (4,), (6,))", [counting("5")]), "2: 4 5");
+    assert_eq!(explain("lax.slice(x, (4,), (6,))", "5").notes[0].kind, "moved-slice");
+    invalid("lax.slice(x, (4,), (6,), (1,))", "5", "4:6 does not lie", "lax.slice");
     invalid("lax.slice(x, (1,), (9,))", "4", "1:9 does not lie in an axis of 4", "lax.slice");
     invalid("lax.slice(x, (0,), (4,), (-1,))", "4", "reverse the axis", "lax.slice");
 }

@@ -58,7 +58,14 @@ fn depthwise_outputs_run_channel_by_channel() {
     let source = "tf.nn.depthwise_conv2d(x, w, [1, 1, 1, 1], 'VALID')";
     assert_eq!(run(source, [floats("1x1x1x2", &[1, 10]), counting("1x1x2x2")]), "1x1x1x4: 1 2 30 40");
     assert_eq!(shape("tf.nn.separable_conv2d(x, d, p, [1, 2, 2, 1], 'SAME')", "1x8x8x3 3x3x3x2 1x1x6x5"), "1x4x4x5");
-    invalid("tf.nn.depthwise_conv2d(x, w, [1, 2, 2, 1], 'SAME', dilations=[2, 2])", "", "both a stride and", "tf.nn");
+    invalid("tf.nn.convolution(x, w, 2, dilations=2)", "", "both a stride and", "tf.nn");
+    refused(
+        "tf.nn.depthwise_conv2d(x, w, [1, 2, 2, 1], 'SAME', dilations=[2, 2])",
+        "",
+        Unsupported,
+        "both a stride and",
+        "tf.nn",
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! A window that does not fit gives an empty result, until it falls short by two strides: then it is refused.
 
 use stridelab_base::window::{Padding, Window};
-use stridelab_base::{Result, bail, ensure, error};
+use stridelab_base::{Error, ErrorKind, Result, bail, ensure, error};
 
 use crate::dialect::compose::{self, check_padding, exactly, shaped, tensor};
 use crate::dialect::{Arguments, Context, Tensor, is_among};
@@ -104,7 +104,10 @@ fn windows(args: &Arguments, dims: &Dims, sizes: Option<&[&str]>) -> Result<Vec<
     // These go through space-to-batch, which spoils a stride.
     let batched = is_among(args.short_name(), "convolution pool depthwise_conv2d separable_conv2d");
     if batched && strides.iter().any(|&stride| stride > 1) && dilations.iter().any(|&dilation| dilation > 1) {
-        let refusal = error!(Invalid, "`{}` cannot have both a stride and a dilation above 1", args.name);
+        // The depthwise ones only warn, and give numbers that are no convolution.
+        let kind = if args.name.ends_with("2d") { ErrorKind::Unsupported } else { ErrorKind::Invalid };
+        let refusal =
+            Error::new(kind, format_args!("`{}` cannot have both a stride and a dilation above 1", args.name));
         return Err(refusal.advise("`tf.nn.conv2d` and `tf.compat.v1.nn.depthwise_conv2d_native` can"));
     }
     Ok(windows)
