@@ -19,7 +19,7 @@ from torch.nn import functional as F
 ROOT = Path(__file__).parent.parent
 MODEL = ROOT / "static/digits/model.txt"
 WEIGHTS = ROOT / "static/digits/weights.bin"
-HELD_OUT = ROOT / "core/scene/tests/held-out-digits.png"
+HELD_OUT = ROOT / "core/scene/tests/network/held-out-digits.png"
 EPOCHS = 60
 BATCH = 50
 
