@@ -2,3 +2,4 @@
 
 pub mod address;
 pub mod memory;
+pub mod network;

@@ -38,9 +38,11 @@ impl Run {
         Self { first, step: 1, count }
     }
 
-    /// The first and the last, if there are any.
-    pub fn ends(&self) -> Option<(i64, i64)> {
-        (self.count > 0).then(|| (self.first, self.first + (self.count - 1) * self.step))
+    /// The lowest and the highest of those that lie on an axis of `extent` cells, if any do. The step is positive.
+    pub fn ends_within(&self, extent: i64) -> Option<(i64, i64)> {
+        let low = super::div_ceil(-self.first, self.step).max(0);
+        let high = (extent - 1).saturating_sub(self.first).div_euclid(self.step).min(self.count - 1);
+        (low <= high).then(|| (self.first + low * self.step, self.first + high * self.step))
     }
 }
 

@@ -110,12 +110,11 @@ pub fn cone(program: &Program, value: Value, cells: Cone) -> Vec<Option<Cone>> {
         for (position, &input) in node.inputs.iter().enumerate() {
             let links = links(program, node, position);
             let back = |(axis, link): (usize, &Link)| {
-                let last = extent(program, input, axis)? - 1;
-                let (first, end) = match link.filter(|(_, reading)| reading.rate().is_some()) {
-                    Some((to, reading)) => read_by(reading, (*seen.get(to)?)?)?,
-                    None => (0, last),
-                };
-                Some((first.max(0), end.min(last))).filter(|(first, last)| first <= last)
+                let cells = extent(program, input, axis)?;
+                match link.filter(|(_, reading)| reading.rate().is_some()) {
+                    Some((to, reading)) => read_by(reading, (*seen.get(to)?)?, cells),
+                    None => Run::of(0, cells).ends_within(cells),
+                }
             };
             let own: Cone = links.iter().enumerate().map(back).collect();
             if !links.is_empty() && !own.contains(&None) {
@@ -127,8 +126,9 @@ pub fn cone(program: &Program, value: Value, cells: Cone) -> Vec<Option<Cone>> {
     cones
 }
 
-/// The span that outputs `first..=last` read. Those at the ends may meet only inserted zeros, so a few are tried.
-fn read_by(reading: Reading, (first, last): (i64, i64)) -> Option<(i64, i64)> {
-    let few = 0..(last - first + 1).min(64);
-    few.flat_map(|step| [first + step, last - step]).map(|output| reading.reads(output).ends()).fold(None, union)
+/// The span of `cells` inputs that outputs `first..=last` read. Where those at the ends meet padding or inserted
+/// zeros, their neighbours reach further, so several are tried.
+fn read_by(reading: Reading, (first, last): (i64, i64), cells: i64) -> Option<(i64, i64)> {
+    let outputs = (0..(last - first + 1).min(128)).flat_map(|step| [first + step, last - step]);
+    outputs.map(|output| reading.reads(output).ends_within(cells)).fold(None, union)
 }

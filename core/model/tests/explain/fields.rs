@@ -82,6 +82,7 @@ fn upsampling_makes_the_jump_a_fraction() {
 
 #[test]
 fn unknown_extents_leave_the_field_known() {
-    let layers = stridelab_model::explain("nn.Sequential(nn.Conv2d(3, 8, 7, 2), nn.MaxPool2d(3, 2))", &[]).unwrap().layers;
+    let layers =
+        stridelab_model::explain("nn.Sequential(nn.Conv2d(3, 8, 7, 2), nn.MaxPool2d(3, 2))", &[]).unwrap().layers;
     assert_eq!((layers[1].receptive_field.as_deref(), layers[0].multiply_adds), (Some(&[11.0, 11.0][..]), None));
 }

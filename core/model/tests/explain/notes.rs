@@ -28,6 +28,8 @@ fn notes_follow_the_windows() {
 fn notes_give_the_numbers() {
     let message = |source, input| explained(source, input).notes.pop().unwrap().message;
     assert!(message("nn.ConvTranspose2d(1, 1, 3, 2, 1, 1)", &[1, 1, 4, 4]).contains("7 and 8 both convolve to 4 rows"));
-    assert!(message("layers.Conv2D(1, 3, strides=2, padding='same')", &[1, 8, 8, 1]).contains("padding=1 gives this shape"));
+    assert!(
+        message("layers.Conv2D(1, 3, strides=2, padding='same')", &[1, 8, 8, 1]).contains("padding=1 gives this shape")
+    );
     assert!(message("nn.MaxPool1d(4)", &[1, 1, 11]).contains("the last 3 cells"));
 }

@@ -16,9 +16,13 @@ fn assert_same(left: &str, right: &str, shapes: &[&[usize]]) {
 #[test]
 fn pooling_window_by_window_agrees_with_the_kernels() {
     let window = "(1, 2, 3, 1), (1, 2, 1, 1), 'SAME', window_dilation=(1, 1, 2, 1))";
-    let (least, most) = (format!("lax.reduce_window(x, jnp.inf, lax.min, {window}"), format!("-lax.reduce_window(-x, -jnp.inf, lax.max, {window}"));
+    let (least, most) = (
+        format!("lax.reduce_window(x, jnp.inf, lax.min, {window}"),
+        format!("-lax.reduce_window(-x, -jnp.inf, lax.max, {window}"),
+    );
     assert_same(&least, &most, &[&[2, 5, 6, 3]]);
-    let sum = |input: &str, sizes: &str| format!("lax.reduce_window({input}, 0.0, lax.add, {sizes}, (1, 1, 1, 1), 'VALID')");
+    let sum =
+        |input: &str, sizes: &str| format!("lax.reduce_window({input}, 0.0, lax.add, {sizes}, (1, 1, 1, 1), 'VALID')");
     assert_same(&sum("x", "(2, 2, 2, 2)"), &sum(&sum("x", "(2, 1, 1, 2)"), "(1, 2, 2, 1)"), &[&[3, 4, 3, 4]]);
 }
 

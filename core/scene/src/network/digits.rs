@@ -31,27 +31,35 @@ const SAMPLES: [&str; 10] = [
 
 /// A drawing of `digit`, for those who cannot draw one.
 pub fn sample(digit: usize) -> Vec<Stroke> {
-    let point = |text: &str| text.split_once(',').and_then(|(x, y)| Some((x.parse::<u8>().ok()?.into(), y.parse::<u8>().ok()?.into())));
+    let point = |text: &str| {
+        text.split_once(',').and_then(|(x, y)| Some((x.parse::<u8>().ok()?.into(), y.parse::<u8>().ok()?.into())))
+    };
     SAMPLES[digit % 10].split('|').map(|stroke| stroke.split(' ').filter_map(point).collect()).collect()
 }
 
 /// A drawing as MNIST has its digits: scaled to fit 20 cells, with its centre of mass in the middle of 28.
 pub fn rasterise(strokes: &[Stroke]) -> Vec<f32> {
     const RADIUS: f32 = 1.25;
-    let bound = |pick: fn(f32, f32) -> f32| strokes.iter().flatten().copied().reduce(|a, b| (pick(a.0, b.0), pick(a.1, b.1)));
+    let bound =
+        |pick: fn(f32, f32) -> f32| strokes.iter().flatten().copied().reduce(|a, b| (pick(a.0, b.0), pick(a.1, b.1)));
     let (Some(low), Some(high)) = (bound(f32::min), bound(f32::max)) else { return vec![0.0; SIDE * SIDE] };
     let scale = (20.0 - 2.0 * RADIUS) / (high.0 - low.0).max(high.1 - low.1).max(f32::EPSILON);
     let middle = SIDE as f32 / 2.0;
     let draw = |shift: (f32, f32)| {
         let place = |(x, y): (f32, f32)| {
-            ((x - (low.0 + high.0) / 2.0) * scale + middle + shift.0, (y - (low.1 + high.1) / 2.0) * scale + middle + shift.1)
+            (
+                (x - (low.0 + high.0) / 2.0) * scale + middle + shift.0,
+                (y - (low.1 + high.1) / 2.0) * scale + middle + shift.1,
+            )
         };
         let mut ink = vec![0.0_f32; SIDE * SIDE];
         for stroke in strokes {
             for (&from, &to) in stroke.iter().zip(stroke.iter().skip(1).chain(stroke.last())) {
                 let (from, to) = (place(from), place(to));
                 let near = |a: f32, b: f32| (a.min(b) - 2.0) as usize..((a.max(b) + 3.0) as usize).min(SIDE);
-                for (row, column) in near(from.1, to.1).flat_map(|row| near(from.0, to.0).map(move |column| (row, column))) {
+                for (row, column) in
+                    near(from.1, to.1).flat_map(|row| near(from.0, to.0).map(move |column| (row, column)))
+                {
                     let cover = RADIUS + 0.5 - distance((column as f32, row as f32), from, to);
                     ink[row * SIDE + column] = ink[row * SIDE + column].max(cover.min(1.0));
                 }
@@ -119,7 +127,8 @@ impl Reader {
         wanted.push(program.results[0]);
         let operands = [Array::Float(Tensor::new(&[1, 1, SIDE, SIDE], ink)?)].into_iter().chain(self.weights.clone());
         let mut arrays = evaluate(program, operands.collect(), &wanted)?.into_iter().filter_map(Array::into_floats);
-        let mut odds: Vec<_> = arrays.next_back().map(Tensor::into_data).unwrap_or_default().into_iter().enumerate().collect();
+        let mut odds: Vec<_> =
+            arrays.next_back().map(Tensor::into_data).unwrap_or_default().into_iter().enumerate().collect();
         let likeliest = || (0..odds.len()).max_by(|&a, &b| odds[a].1.total_cmp(&odds[b].1)).map(|at| odds.remove(at));
         Ok(Verdict { maps: titles.into_iter().zip(arrays).collect(), guesses: std::iter::from_fn(likeliest).collect() })
     }
@@ -134,7 +143,8 @@ pub fn tiles(map: &Tensor<f32>, columns: usize) -> (usize, Vec<Option<f32>>) {
     let pixel = |at: usize| {
         let (x, y) = (at % width, at / width);
         let (channel, row, column) = (y / (side + 1) * columns + x / (side + 1), y % (side + 1), x % (side + 1));
-        (row < side && column < side && channel < channels).then(|| map.data()[(channel * side + row) * side + column] / largest)
+        (row < side && column < side && channel < channels)
+            .then(|| map.data()[(channel * side + row) * side + column] / largest)
     };
     (width, (0..width * height).map(pixel).collect())
 }

@@ -82,7 +82,9 @@ fn maps(program: &Program) -> Vec<Map> {
     let layers = program.layers.iter().enumerate().filter_map(|(index, layer)| {
         map(Some(index), program.nodes_of(layer).iter().rev().find(|node| reshapes(&node.op))?.outputs[0])
     });
-    input.or_else(|| map(None, first?.inputs[0])).map_or(Vec::new(), |input| [input].into_iter().chain(layers).collect())
+    input
+        .or_else(|| map(None, first?.inputs[0]))
+        .map_or(Vec::new(), |input| [input].into_iter().chain(layers).collect())
 }
 
 /// At most `room` of the maps: the input, the chosen one, and then those after which the size changes.
@@ -119,7 +121,8 @@ impl Picture {
         let extents = chosen.flat(&chosen.shape, 1);
         let cell = [0, 1].map(|axis| cell.map_or(extents[axis] / 2, |cell| cell[axis].clamp(0, extents[axis] - 1)));
         let mut cells: Vec<_> = chosen.shape.iter().map(|&extent| Some((0, extent - 1))).collect();
-        let indices = chosen.axes.iter().rev().zip(cell[..chosen.axes.len().min(2)].iter().rev().map(Some).chain([None]));
+        let indices =
+            chosen.axes.iter().rev().zip(cell[..chosen.axes.len().min(2)].iter().rev().map(Some).chain([None]));
         for (&axis, index) in indices {
             cells[axis] = Some(index.copied().unwrap_or(chosen.shape[axis] / 2)).map(|index| (index, index));
         }
@@ -131,13 +134,18 @@ impl Picture {
         let largest = maps.iter().flat_map(|map| map.flat(&map.shape, 1)).max()?;
         let pitch = (width / maps.len() as f32).min(230.0);
         let left = (width - pitch * maps.len() as f32) / 2.0;
-        let mut picture = Self { planes: Vec::new(), ribbons: Vec::new(), layer, cell, choices, sentence: String::new() };
+        let mut picture =
+            Self { planes: Vec::new(), ribbons: Vec::new(), layer, cell, choices, sentence: String::new() };
         let mut previous: Option<[(f32, f32); 4]> = None;
         for (index, map) in maps.iter().enumerate() {
             let plane = Plane::new(program, map, seen(map), left + pitch * (index as f32 + 0.5), pitch, largest);
             if let Some(corners) = seen(map).map(|seen| plane.corners(seen)) {
-                let side = |from: [(f32, f32); 4], at: usize| outline(&[from[at], from[(at + 1) % 4], corners[(at + 1) % 4], corners[at]]);
-                picture.ribbons.extend(previous.replace(corners).into_iter().flat_map(|from| (0..4).map(move |at| side(from, at))));
+                let side = |from: [(f32, f32); 4], at: usize| {
+                    outline(&[from[at], from[(at + 1) % 4], corners[(at + 1) % 4], corners[at]])
+                };
+                picture.ribbons.extend(
+                    previous.replace(corners).into_iter().flat_map(|from| (0..4).map(move |at| side(from, at))),
+                );
             }
             picture.planes.push(plane);
         }
@@ -159,7 +167,9 @@ impl Picture {
             let across = (x - plane.corner.0) / SQUEEZE;
             let along = [y - plane.corner.1 - across * SLANT, across];
             let near = [0, 1].iter().all(|&axis| (-12.0..plane.size[axis] + 12.0).contains(&along[axis]));
-            let index = |axis: usize| ((along[axis] / plane.size[axis] * plane.extents[axis] as f32) as i64).clamp(0, plane.extents[axis] - 1);
+            let index = |axis: usize| {
+                ((along[axis] / plane.size[axis] * plane.extents[axis] as f32) as i64).clamp(0, plane.extents[axis] - 1)
+            };
             Some((plane.layer.filter(|_| near)?, [index(0), index(1)]))
         })
     }
@@ -190,8 +200,13 @@ impl Plane {
         let channels = others.rev().map(|axis| map.shape[axis]).next().unwrap_or(1);
         let (full, letters) = (map.layer.map_or("Input", |layer| name(program, layer)), (pitch / 7.0) as usize);
         let count = full.chars().count();
-        let title = if count > letters { ['…'].into_iter().chain(full.chars().skip(count + 1 - letters)).collect() } else { full.into() };
-        let sees = seen.map(|seen| by(seen[..map.axes.len().min(2)].iter().map(|(first, last)| (last - first + 1).to_string())));
+        let title = if count > letters {
+            ['…'].into_iter().chain(full.chars().skip(count + 1 - letters)).collect()
+        } else {
+            full.into()
+        };
+        let sees = seen
+            .map(|seen| by(seen[..map.axes.len().min(2)].iter().map(|(first, last)| (last - first + 1).to_string())));
         let labels = [
             title,
             by(map.axes.iter().map(|&axis| map.shape[axis].to_string())),
@@ -202,10 +217,15 @@ impl Plane {
         let face = plane.corners([(0, extents[0] - 1), (0, extents[1] - 1)]);
         let behind = |depth: u32| outline(&face.map(|(x, y)| (x - 3.0 * depth as f32, y + 1.2 * depth as f32)));
         let mut grid = String::new();
-        for axis in (0..2).filter(|&axis| size[axis] / extents[axis] as f32 >= 4.5 && size[0] / extents[0] as f32 >= 4.5) {
+        for axis in
+            (0..2).filter(|&axis| size[axis] / extents[axis] as f32 >= 4.5 && size[0] / extents[0] as f32 >= 4.5)
+        {
             for line in 1..extents[axis] {
                 let at = size[axis] * line as f32 / extents[axis] as f32;
-                grid += &outline(&if axis == 0 { [(at, 0.0), (at, size[1])] } else { [(0.0, at), (size[0], at)] }.map(|it| plane.project(it)));
+                grid += &outline(
+                    &if axis == 0 { [(at, 0.0), (at, size[1])] } else { [(0.0, at), (size[0], at)] }
+                        .map(|it| plane.project(it)),
+                );
             }
         }
         let stack = (1..=channels.ilog2().div_ceil(2).min(4)).rev().map(behind).collect();

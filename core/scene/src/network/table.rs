@@ -67,7 +67,8 @@ fn shape(extents: Option<&[Extent]>) -> String {
 /// Counts of input cells along each axis. After upsampling, a jump is a fraction.
 fn cells(counts: Option<&[f64]>) -> String {
     let shown = |&count: &f64| {
-        let denominator = (1..=1024_u32).find(|&by| (count * f64::from(by) - (count * f64::from(by)).round()).abs() < 1e-9);
+        let denominator =
+            (1..=1024_u32).find(|&by| (count * f64::from(by) - (count * f64::from(by)).round()).abs() < 1e-9);
         match denominator.unwrap_or(1) {
             1 => (count as u64).to_string(),
             by => format!("{}/{by}", (count * f64::from(by)).round() as u64),

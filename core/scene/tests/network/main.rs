@@ -29,7 +29,10 @@ fn built_in_models_have_pytorchs_totals() {
 fn the_picture_follows_a_cell_back_to_the_input() {
     let (_, source, shapes) = MODELS[1];
     let picture = Picture::new(&program(source, shapes), 800.0, None, Some([0, 4])).unwrap();
-    assert_eq!(picture.sentence, "Cell [0, 4] of AvgPool2d, layer 6, sees rows 0 to 15 and columns 16 to 31 of the input.");
+    assert_eq!(
+        picture.sentence,
+        "Cell [0, 4] of AvgPool2d, layer 6, sees rows 0 to 15 and columns 16 to 31 of the input."
+    );
     let seen: Vec<&str> = picture.planes.iter().map(|plane| plane.labels[3].as_str()).collect();
     assert_eq!(seen, ["16 × 16 seen", "12 × 12 seen", "6 × 6 seen", "2 × 2 seen", "1 × 1 seen"]);
     assert_eq!(picture.hit(picture.planes[2].centre + 1.0, 113.0), Some((2, [7, 7])));
@@ -49,11 +52,13 @@ fn a_deep_model_is_thinned_to_the_width() {
 /// The picture holds 100 of each digit, in order, that training never saw. They are MNIST's: see `static/CREDITS.md`.
 #[test]
 fn the_reader_gets_97_in_100_held_out_digits() {
-    let mut decoder = png::Decoder::new(std::io::Cursor::new(include_bytes!("held-out-digits.png"))).read_info().unwrap();
+    let mut decoder =
+        png::Decoder::new(std::io::Cursor::new(include_bytes!("held-out-digits.png"))).read_info().unwrap();
     let mut pixels = vec![0; 1000 * SIDE * SIDE];
     decoder.next_frame(&mut pixels).unwrap();
     let reader = Reader::new(WEIGHTS).unwrap();
-    let guess = |digit: &[u8]| reader.read(digit.iter().map(|&ink| f32::from(ink) / 255.0).collect()).unwrap().guesses[0].0;
+    let guess =
+        |digit: &[u8]| reader.read(digit.iter().map(|&ink| f32::from(ink) / 255.0).collect()).unwrap().guesses[0].0;
     let right = pixels.chunks(SIDE * SIDE).enumerate().filter(|(index, digit)| guess(digit) == index / 100).count();
     println!("{right} of 1000");
     assert!(right >= 970, "{right} of 1000");
