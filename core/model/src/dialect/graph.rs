@@ -38,10 +38,21 @@ pub const CALL: &str = "call";
 /// The name of an op that only stands round the ops in its region.
 pub const GROUP: &str = "group";
 
+/// Where the first function of each name stands among `functions`.
+pub fn index(functions: &[Operation]) -> BTreeMap<Rc<str>, usize> {
+    let mut places = BTreeMap::new();
+    for (at, function) in functions.iter().enumerate().rev() {
+        places.insert(function.label.clone().unwrap_or_default(), at);
+    }
+    places
+}
+
 /// A text's functions and the meaning of its ops.
 pub struct Graph<'a> {
     /// The functions that ops may call.
     pub functions: &'a [Operation],
+    /// Their [`index`].
+    pub places: &'a BTreeMap<Rc<str>, usize>,
     /// What reads each op.
     pub lookup: Lookup<'a>,
     /// Whether a name that has neither a definition nor a type is a mistake, and not an operand.
@@ -170,8 +181,8 @@ impl Graph<'_> {
 
     fn call(&self, cx: &mut Context, op: &Operation, scope: &mut Scope, depth: usize) -> Result<Vec<Tensor>> {
         let name = op.label.as_deref().unwrap_or_default();
-        cx.spend(64 + self.functions.len() / 16)?;
-        let Some(body) = self.functions.iter().find(|it| it.label == op.label).and_then(|it| it.regions.first()) else {
+        cx.spend(64)?;
+        let Some(body) = self.places.get(name).and_then(|&at| self.functions[at].regions.first()) else {
             bail!(Unsupported, "the function `{name:.60}` is not in the text; paste it too");
         };
         let (inputs, wanted) = (self.inputs(cx, op, scope)?, body.parameters.len());

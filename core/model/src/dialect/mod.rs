@@ -19,9 +19,7 @@ mod onnx;
 mod python;
 mod pytorch;
 mod quantised;
-mod stablehlo;
 mod tensorflow;
-mod tflite;
 mod webnn;
 mod xla;
 

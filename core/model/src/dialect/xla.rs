@@ -1,5 +1,6 @@
 //! XLA's operations, which `jax.lax` and StableHLO both spell. A window that does not fit gives an empty result.
 
+use stridelab_base::limits::RANK;
 use stridelab_base::window::{Padding, Window};
 use stridelab_base::{Result, bail, ensure, error};
 
@@ -45,6 +46,7 @@ pub fn windows(args: &Arguments, count: usize) -> Result<Vec<Window>> {
 
 /// Axes that are given by number: the batch's, the channels', then the spatial ones.
 pub fn numbered(axes: &[i64]) -> Result<Dims> {
+    ensure!(axes.len() <= RANK, Limit, "there are {} axes, past the limit of {RANK}", axes.len());
     let index = |&axis: &i64| usize::try_from(axis).map_err(|_| error!(Invalid, "there is no axis {axis}"));
     let axes: Vec<usize> = axes.iter().map(index).collect::<Result<_>>()?;
     let [batch, channel, spatial @ ..] = &axes[..] else { bail!(Invalid, "there must be a batch and a feature axis") };

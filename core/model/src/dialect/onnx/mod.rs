@@ -6,7 +6,7 @@ mod window;
 
 use stridelab_base::{Result, ensure};
 
-use super::graph::{CALL, Graph, unknown_op};
+use super::graph::{CALL, Graph, index, unknown_op};
 use super::{Arguments, Context, Function, common, compose, function, numpy};
 use crate::program::{self, Framework, Op};
 use crate::syntax::graph::Operation;
@@ -126,15 +126,12 @@ pub fn recognise(text: &str) -> bool {
 pub fn read(source: &Source, cx: &mut Context) -> Result<Vec<Value>> {
     cx.builder.set_framework(Framework::Onnx);
     let onnx::Model { opset, mut graph, mut functions } = onnx::parse(source)?;
-    let local: Vec<_> = functions.iter().filter_map(|function| function.label.clone()).collect();
+    let places = index(&functions);
     for op in functions.iter_mut().flat_map(|it| &mut it.regions).chain([&mut graph]).flat_map(|it| &mut it.operations)
     {
-        if op.name.contains('.') {
-            cx.spend(local.len() / 64)?;
-        }
         if let Some(name) = op.name.strip_prefix("ai.onnx.") {
             op.name = name.into();
-        } else if op.name.contains('.') && local.iter().any(|name| **name == *op.short_name()) {
+        } else if op.name.contains('.') && places.contains_key(op.short_name()) {
             (op.label, op.name) = (Some(op.short_name().into()), CALL.into());
         } else if matches!(&*op.name, "MaxPool" | "Split") {
             let count = op.outputs.iter().rposition(|(name, _)| !name.text.is_empty()).map_or(0, |last| last + 1);
@@ -153,5 +150,5 @@ pub fn read(source: &Source, cx: &mut Context) -> Result<Vec<Value>> {
         function.map(|function| (function, None)).ok_or_else(|| unknown_op(op, &op.name, &[OPS]))
     };
     let closed = graph.operations.last().is_some_and(Operation::returns);
-    Graph { functions: &functions, lookup: &lookup, closed }.read(cx, &graph)
+    Graph { functions: &functions, places: &places, lookup: &lookup, closed }.read(cx, &graph)
 }

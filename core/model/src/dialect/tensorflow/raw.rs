@@ -3,7 +3,7 @@
 use stridelab_base::Result;
 
 use super::{array, window};
-use crate::dialect::graph::{Graph, unknown_op};
+use crate::dialect::graph::{Graph, index, unknown_op};
 use crate::dialect::{Context, Function, common, compose, function, is_among, xla};
 use crate::program::Framework;
 use crate::syntax::graph::Operation;
@@ -104,5 +104,5 @@ pub fn read(source: &Source, cx: &mut Context) -> Result<Vec<Value>> {
         None => Err(unknown_op(op, &op.name, &[OPS])),
     };
     cx.builder.set_framework(Framework::TensorFlow);
-    Graph { functions: &[], lookup: &lookup, closed: false }.read(cx, &block)
+    Graph { functions: &[], places: &index(&[]), lookup: &lookup, closed: false }.read(cx, &block)
 }

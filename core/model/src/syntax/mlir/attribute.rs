@@ -1,5 +1,6 @@
 //! MLIR's attributes.
 
+use stridelab_base::limits::RANK;
 use stridelab_base::{Result, error};
 
 use super::NAME;
@@ -76,7 +77,11 @@ pub(super) fn value(scanner: &mut Scanner, literal: &mut Option<Literal>) -> Res
             "true" | "false" => Kind::Bool(word == "true"),
             "dense" | "dense_resource" | "opaque" => {
                 let read = dense(scanner, word == "dense").map_err(|error| error.at(scanner.since(mark)))?;
-                let kind = nested(read.element, &read.shape, &read.elements, scanner.since(mark));
+                // No setting is longer than a few numbers for each axis, and a short text can splat any number.
+                let short =
+                    read.shape.iter().fold(1_i64, |cells, &it| cells.saturating_mul(it.max(1))) <= 3 * RANK as i64;
+                let span = scanner.since(mark);
+                let kind = if short { nested(read.element, &read.shape, &read.elements, span) } else { Kind::Unknown };
                 *literal = Some(read);
                 kind
             }

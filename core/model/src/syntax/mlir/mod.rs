@@ -217,8 +217,8 @@ fn type_list(scanner: &mut Scanner) -> Result<Vec<Name>> {
 
 /// Reads the next part of an op, and tells whether there may be more.
 fn part(scanner: &mut Scanner, op: &mut Operation, bracketed: bool) -> Result<bool> {
-    let listed = scanner.eat(",");
-    if !bracketed && !(listed && scanner.sees("%")) && starts_statement(*scanner) || scanner.sees("loc") {
+    let continues = (scanner.eat(",") && scanner.sees("%")) || bracketed;
+    if (!continues && starts_statement(*scanner)) || scanner.sees("loc") {
         return Ok(false);
     }
     let (mark, mut ahead) = (scanner.mark(), *scanner);

@@ -2,8 +2,8 @@
 
 use stridelab_base::{Result, bail, ensure, error};
 
-use super::compose::{self, tensor};
-use super::{Arguments, Context, Function, common, function, graph, xla};
+use crate::dialect::compose::{self, tensor};
+use crate::dialect::{Arguments, Context, Function, common, function, graph, xla};
 use crate::program::{Dims, Op, Operator, Type, axis_index};
 use crate::syntax::{Kind, Value};
 

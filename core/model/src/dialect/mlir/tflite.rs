@@ -3,10 +3,10 @@
 use stridelab_base::window::{Padding, Window};
 use stridelab_base::{Result, bail, ensure};
 
-use super::common;
-use super::compose::{self, shaped, tensor, with_number};
-use super::tensorflow::{raw, window};
-use super::{Arguments, Context, Function, Tensor, function};
+use crate::dialect::common;
+use crate::dialect::compose::{self, shaped, tensor, with_number};
+use crate::dialect::tensorflow::{raw, window};
+use crate::dialect::{Arguments, Context, Function, Reader, Tensor, function};
 use crate::program::{self, Conv, Dims, Divisor, Edge, Element, Fill, Groups, Op, Operator, Pool, Reduction, Size};
 use crate::syntax::Value;
 
@@ -48,7 +48,7 @@ fn activate(cx: &mut Context, args: &Arguments, output: Tensor) -> Result<Value>
     cx.give(Op::Unary(function), &[output])
 }
 
-fn fused(cx: &mut Context, args: &Arguments, read: super::Reader) -> Result<Value> {
+fn fused(cx: &mut Context, args: &Arguments, read: Reader) -> Result<Value> {
     let output = read(cx, args).and_then(|output| cx.tensor(&output))?;
     activate(cx, args, output)
 }
