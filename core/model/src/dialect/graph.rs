@@ -240,11 +240,20 @@ fn layer(
     }
     let (hidden, nodes) = (settle(cx, &mut args), cx.builder.program().nodes.len());
     cx.derives_extents |= hidden.is_some();
-    let result = cx.read(function, &args);
+    let mut result = cx.read(function, &args);
+    let untouched = |cx: &Context| cx.builder.program().nodes.len() == nodes;
     let unread = result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsupported);
-    if let Some(hidden) = hidden.filter(|_| unread && cx.builder.program().nodes.len() == nodes) {
-        let missing = error!(Unsupported, "the values of `{hidden}` decide the shape; paste its constant too");
-        return as_declared(cx, op, &inputs)?.ok_or_else(|| missing.at(args.span_of(hidden)));
+    if let Some(hidden) = hidden.filter(|_| unread && untouched(cx)) {
+        // A transposed convolution's sizes are its result's shape, so it can still be drawn.
+        let declared = op.results.first().and_then(|result| result.declared.as_ref()?.shape.as_deref());
+        if let ("input_sizes" | "output_shape", Some(shape)) = (hidden, declared) {
+            args.set(hidden, Value::from_extents(shape, op.span));
+            result = cx.read(function, &args);
+        }
+        if result.is_err() && untouched(cx) {
+            let missing = error!(Unsupported, "the values of `{hidden}` decide the shape; paste its constant too");
+            return as_declared(cx, op, &inputs)?.ok_or_else(|| missing.at(args.span_of(hidden)));
+        }
     }
     let mut results = Vec::new();
     for (at, item) in result?.items().iter().enumerate() {

@@ -53,6 +53,10 @@ fn where_a_setting_is_not_in_the_text_the_declared_type_stands() {
     assert_eq!(shape(transpose, ""), "3x2");
     assert_eq!(run(transpose, [counting("2x3"), typed(Element::Int32, "2", &[1, 0])]), "3x2: 1 4 2 5 3 6");
     refused(&transpose.replace("3x2x", "*x"), "", Unsupported, "paste its constant", "%perm");
+    let transposed = r#"%0 = "tf.Conv2DBackpropInput"(%sizes, %w, %x) {padding = "SAME", strides = [1, 2, 2, 1]}
+                        : (tensor<4xi32>, tensor<3x3x1x2xf32>, tensor<1x4x4x2xf32>) -> tensor<1x8x7x1xf32>"#;
+    assert!(explain(transposed, "").layers[0].padding.is_some());
+    assert_eq!(shape(&transposed.replace("8x7", "3x3"), ""), "1x3x3x1");
     let shown = format!("%perm = arith.constant dense<[0, 1]> : tensor<2xi32>\n{transpose}");
     invalid(&shown, "", "gives 2x3, but the text declares 3x2", "\"tf.Transpose\"");
 }

@@ -24,9 +24,7 @@ pub fn recognise(text: &str) -> bool {
         "func.func ,func @,module {,module @,module attributes,\"builtin.module,\"tf.,\"tfl.,\"mhlo.,\"stablehlo.";
     text.lines().map(str::trim_start).any(|line| match line.as_bytes() {
         [b'%', next, ..] => (next.is_ascii_alphanumeric() || *next == b'_') && line.contains('='),
-        [b'/' | b'C', ..] => {
-            line.trim_start_matches(['/', ' ']).starts_with("CHECK") && line.contains(':') && !line.contains("CHECK_")
-        }
+        [b'/' | b'C', ..] => mlir::is_check(line),
         [b'f' | b'm' | b'"', ..] if STARTS.split(',').any(|start| line.starts_with(start)) => true,
         [b's' | b'm', ..] => (line.starts_with("stablehlo.") || line.starts_with("mhlo.")) && line.contains('%'),
         _ => false,

@@ -119,7 +119,11 @@ pub fn recognise(text: &str) -> bool {
             && attribute.is_some_and(|it| it.starts_with([':', '=']))
             && line.contains('>')
     };
-    header || graph || lines.any(node)
+    // A node without attributes is also a line of Python, but for the space before its inputs.
+    let bare = first.split_once("= ").and_then(|(_, call)| call.split_once(" ("));
+    let bare =
+        bare.is_some_and(|(op, inputs)| inputs.starts_with(char::is_alphabetic) && Function::find(OPS, op).is_some());
+    header || graph || bare || lines.any(node)
 }
 
 /// Reads an ONNX text.

@@ -62,9 +62,7 @@ pub fn conv(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (shape, windows) = windows(cx, args, input)?;
     let (kernel, dims) = (shaped(cx, filter, "filter", shape.len())?, Dims::channels_first(windows.len()));
     let mut conv = Conv { groups: Groups::Count(args.int("group", 1)?), ..Conv::new(dims.clone(), dims, windows) };
-    if args.name.ends_with("Transpose") {
-        transpose(args, &mut conv, &shape, &kernel)?;
-    }
+    let stated = if args.name.ends_with("Transpose") { transpose(args, &mut conv, &shape, &kernel)? } else { None };
     let mut inputs = Vec::new();
     for (stored, zero, axis) in [(input, "x_zero_point", 1), (filter, "w_zero_point", 0)] {
         inputs.push(Grid { scale: None, zero: cx.optional(args, zero)?, axis }.real(cx, stored)?);
@@ -72,10 +70,12 @@ pub fn conv(cx: &mut Context, args: &Arguments) -> Result<Value> {
     inputs.extend(cx.optional(args, "B")?);
     let output = cx.apply(Op::Conv(conv.into()), &inputs)?;
     cx.builder.require_fit(output)?;
+    cx.builder.declare(output, stated.as_deref())?;
     Ok(output.into())
 }
 
-fn transpose(args: &Arguments, conv: &mut Conv, shape: &[Extent], kernel: &[Extent]) -> Result<()> {
+/// Makes `conv` transposed, and gives the shape that `output_shape` states.
+fn transpose(args: &Arguments, conv: &mut Conv, shape: &[Extent], kernel: &[Extent]) -> Result<Option<Vec<Extent>>> {
     let count = conv.windows.len();
     let mut extras = numbers(args, "output_padding", count, 0)?;
     // Some exporters state the batch and the channels too.
@@ -89,8 +89,10 @@ fn transpose(args: &Arguments, conv: &mut Conv, shape: &[Extent], kernel: &[Exte
             return Err(args.blame("output_padding", refusal));
         }
         let Some(size) = sizes.as_ref().map(|sizes| sizes[sizes.len() - count + axis]) else { continue };
-        let unknown = || error!(Unsupported, "`output_shape` needs the extents of the input and of the kernel");
-        let (cells, taps) = shape[axis + 2].zip(kernel[axis + 2]).ok_or_else(unknown)?;
+        let Some((cells, taps)) = shape[axis + 2].zip(kernel[axis + 2]) else {
+            window.padding = Padding::VALID;
+            continue;
+        };
         let surplus = Window { taps, ..*window }.stamped(cells).saturating_add(*extra).saturating_sub(size);
         let rule = if window.padding == Padding::SameUpper { Padding::SameUpper } else { Padding::SameLower };
         let (before, after) = rule.share(surplus.max(0));
@@ -102,7 +104,8 @@ fn transpose(args: &Arguments, conv: &mut Conv, shape: &[Extent], kernel: &[Exte
         }
     }
     (conv.filter, conv.whole, conv.transposed) = (conv.filter.swapped(), Whole::Inputs, Some(extras));
-    Ok(())
+    Ok(sizes
+        .map(|sizes| [None, None].into_iter().chain(sizes[sizes.len() - count..].iter().copied().map(Some)).collect()))
 }
 
 fn reduction(args: &Arguments) -> Result<Reduction> {

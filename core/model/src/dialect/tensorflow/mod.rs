@@ -88,6 +88,7 @@ const GENERAL: &[Function] = &[
     function("zeros_like ones_like", "@input dtype? ~name", common::filled),
     function("fill", "shape|dims value ~name", common::filled),
     function("range", "start limit? delta? dtype? ~name", common::arange),
+    function("get_variable", "~name shape dtype? ~initializer ~regularizer ~trainable", placeholder),
     function("placeholder", "dtype shape? ~name", placeholder),
     function("random_normal truncated_normal random_uniform", NOISE, common::random),
 ];
@@ -127,5 +128,6 @@ fn arg_extreme(cx: &mut Context, args: &Arguments) -> Result<Value> {
 
 fn placeholder(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let shape = args.get("shape").map(Value::extents).transpose()?;
-    cx.builder.operand("input", Role::Named, common::dtype(args)?, shape, args.span).map(Value::from)
+    let name = args.get("name").and_then(Value::as_text).unwrap_or("input");
+    cx.builder.operand(name, Role::Named, common::dtype(args)?, shape, args.span).map(Value::from)
 }

@@ -141,7 +141,10 @@ pub fn conv(cx: &mut Context, args: &Arguments) -> Result<Value> {
     if pointwise.is_some() || args.name.contains("epthwise") {
         (conv.groups, conv.whole) = (Groups::Depthwise, Whole::Inputs);
     } else {
-        conv.groups = groups(dims.channels_of(&shape), kernel[count])?;
+        let elsewhere = shape[if dims.channel == Some(1) { count + 1 } else { 1 }] == kernel[count];
+        let advise =
+            |error: Error| if elsewhere { error.advise("transpose the input, or change `data_format`") } else { error };
+        conv.groups = groups(dims.channels_of(&shape), kernel[count]).map_err(advise)?;
     }
     let output = slide(cx, Op::Conv(conv.into()), &[input, filter])?;
     let Some(pointwise) = pointwise else { return Ok(output.into()) };
@@ -176,30 +179,32 @@ pub fn undo(cx: &mut Context, mut conv: Conv, inputs: &[Tensor], sizes: &Value, 
     } else {
         (conv.groups, conv.whole) = (groups(dims.channels_of(&wanted), written)?, Whole::Inputs);
     }
-    let mut extras = vec![0; rank - 2];
+    // What the sizes imply of the input and the filter, where those are not known.
+    let (mut implied, mut extras) = (shape.clone(), vec![0; rank - 2]);
+    implied[0] = shape[0].or(wanted[0]);
+    cx.builder.declare(inputs[1], Some(&conv.filter.shape(written.or(dims.channels_of(&wanted)), None, &[])))?;
     for (at, (window, &axis)) in conv.windows.iter_mut().zip(&dims.spatial).enumerate() {
         let size = wanted[axis].ok_or_else(|| Kind::Unknown.at(sizes.span).mismatch("an extent"))?;
-        let Some(taps) = kernel[conv.filter.spatial[at]] else {
-            window.padding = Padding::VALID;
-            continue;
-        };
-        let forward = Window { taps, ..*window }.over(size).map_err(|error| error.at(sizes.span))?;
+        let (taps, same) = (kernel[conv.filter.spatial[at]], window.padding == Padding::SameUpper);
+        let sized = Window { taps: taps.unwrap_or(1), ..*window };
+        let forward = sized.over(size).map_err(|error| error.at(sizes.span))?;
         let (gives, has) = (forward.output(), shape[axis].unwrap_or(forward.output()));
-        if gives != has {
-            let whole = if window.padding == Padding::SameUpper {
-                has.saturating_mul(window.stride)
-            } else {
-                Window { taps, ..*window }.stamped(has).saturating_sub(forward.before() + forward.after())
-            };
-            let refusal =
-                error!(Invalid, "the forward convolution takes {size} cells to {gives}, but the input has {has}");
-            return Err(refusal.advise(format_args!("{whole} would fit on axis {axis}")).at(sizes.span));
+        if taps.is_some() || same {
+            let stamps = sized.stamped(has).saturating_sub(forward.before() + forward.after());
+            let fitting = if same { has.saturating_mul(window.stride) } else { stamps };
+            if gives != has {
+                let refusal =
+                    error!(Invalid, "the forward convolution takes {size} cells to {gives}, but the input has {has}");
+                return Err(refusal.advise(format_args!("{fitting} would fit on axis {axis}")).at(sizes.span));
+            }
+            implied[axis] = Some(has);
         }
-        if window.padding != Padding::SameUpper || size != has * window.stride {
+        if !same || size != gives * window.stride {
             window.padding = Padding::Explicit(forward.before(), forward.after());
-            extras[at] = forward.padded() - Window { taps, ..*window }.stamped(has);
+            extras[at] = forward.padded() - sized.stamped(gives);
         }
     }
+    cx.builder.declare(inputs[0], Some(&implied))?;
     conv.transposed = Some(extras);
     let output = cx.apply(Op::Conv(conv.into()), inputs)?;
     let gives = cx.shape(output)?;

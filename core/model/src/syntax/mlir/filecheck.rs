@@ -32,6 +32,11 @@ pub fn uncomment(source: &Source) -> (Source, bool) {
     (source.with_text(code), wildcard)
 }
 
+/// Whether `line` is a FileCheck line that names a value or an op, as a comment in another language would not.
+pub fn is_check(line: &str) -> bool {
+    directive(line).is_some_and(|(_, pattern)| ["%", "tf.", "tfl.", "hlo."].iter().any(|sign| pattern.contains(sign)))
+}
+
 fn pad(code: &mut String, length: usize) {
     code.extend(std::iter::repeat_n(' ', length.saturating_sub(code.len())));
 }

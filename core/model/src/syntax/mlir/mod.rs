@@ -9,7 +9,7 @@ mod types;
 
 use stridelab_base::{Result, ensure, error, limits};
 
-pub use filecheck::uncomment;
+pub use filecheck::{is_check, uncomment};
 
 use super::graph::{Block, Name, Operation};
 use super::{Field, Kind, Scanner, Source};
