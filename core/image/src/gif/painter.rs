@@ -20,6 +20,9 @@ const GRAINS: [Grain; 3] = [Grain::Exact { most: 4096 }, Grain::Cells { bits: 6 
 /// About this many pixels weigh a frame's colours, or decide between the styles of overlay.
 const SAMPLE: usize = 1 << 14;
 
+/// Frames of video are alike, so one trial of the styles stands for this many.
+const STYLE_FRAMES: u8 = 6;
+
 pub(super) struct Painter {
     /// The global colour table. It grows as frames bring colours, until it is full.
     pub global: Palette,
@@ -30,7 +33,10 @@ pub(super) struct Painter {
     quantiser: Quantiser,
     /// The quantiser's colours by cell, while they are a photograph's.
     lookup: Option<Lookup>,
+    /// The last style, while the frames are video, and for how many of them it has stood.
+    style: Option<(Style, u8)>,
     lzw: lzw::Encoder,
+    /// For the lower half of a photograph.
     second_lzw: Option<lzw::Encoder>,
     /// For each pixel of the last image, its id in the census and its index.
     ids: Vec<u16>,
@@ -46,6 +52,7 @@ impl Painter {
             census: Census::new(),
             quantiser: Quantiser::default(),
             lookup: None,
+            style: None,
             lzw: lzw::Encoder::idle(),
             second_lzw: None,
             ids: Vec::new(),
@@ -94,7 +101,13 @@ impl Painter {
         let mut image = Image { rect, spare, ..Image::default() };
         let palette = local.as_ref().unwrap_or(&self.global);
         let overlay = Overlay { canvas, rect, palette, spare };
-        let style = choose_style(&overlay, &self.indices, &mut self.lzw);
+        // A first frame has nothing under it, so its trial says nothing about the next.
+        let is_video = photograph && 2 * rect.area() > canvas.whole().area() && canvas.screen[0] != CLEAR;
+        let (style, age) = match self.style {
+            Some((style, age)) if is_video && age < STYLE_FRAMES => (style, age + 1),
+            _ => (choose_style(&overlay, &self.indices, &mut self.lzw), 1),
+        };
+        self.style = is_video.then_some((style, age));
         for (y, row) in self.indices.chunks_mut(rect.width()).enumerate() {
             overlay.restyle(style, y, row);
         }
