@@ -10,7 +10,7 @@ pub const NESTING: usize = 64;
 pub const NAME_BYTES: usize = 256;
 
 /// Steps in reading a script: one for each expression that is worked out, and for each item or character that is copied.
-pub const STEPS: usize = 3_000_000;
+pub const STEPS: usize = 4_000_000;
 
 /// Layers in a model, once its blocks are expanded.
 pub const LAYERS: usize = 20_000;

@@ -138,7 +138,8 @@ impl Signature {
 
 /// The candidate that `name` is most likely a slip for, if any is near enough.
 pub fn closest<'a>(name: &str, candidates: &mut dyn Iterator<Item = &'a str>) -> Option<&'a str> {
-    let mut best = (name.len().min(40) / 3 + 2, None);
+    // In halves of an edit, so that a name which is only longer or shorter ranks between one edit and two.
+    let mut best = (2 * (name.len() / 3).max(1) + 2, None);
     for candidate in candidates.filter(|_| name.len() <= 80) {
         // Levenshtein's distance, a row at a time, blind to case.
         let mut row: Vec<usize> = (0..=candidate.len()).collect();
@@ -150,10 +151,10 @@ pub fn closest<'a>(name: &str, candidates: &mut dyn Iterator<Item = &'a str>) ->
                 row[at + 1] = replaced.min(diagonal + 1).min(row[at] + 1);
             }
         }
-        let extends =
-            name.len().min(candidate.len()) > 2 && (candidate.starts_with(name) || name.starts_with(candidate));
-        let distance = if extends { row[candidate.len()].min(2) } else { row[candidate.len()] };
-        if distance < best.0 && distance < name.len() {
+        let holds = |long: &str, short: &str| short.len() > 2 && (long.starts_with(short) || long.ends_with(short));
+        let edits = row[candidate.len()];
+        let distance = if holds(name, candidate) || holds(candidate, name) { (2 * edits).min(3) } else { 2 * edits };
+        if distance < best.0 && distance < 2 * name.len() {
             best = (distance, Some(candidate));
         }
     }

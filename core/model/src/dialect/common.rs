@@ -385,6 +385,7 @@ pub fn array(cx: &mut Context, args: &Arguments) -> Result<Value> {
         return convert(cx, tensor, element);
     };
     let numbers = numbers.clone();
+    cx.spend(numbers.len())?;
     cx.builder.constant(cx.builder.element(tensor), &shape.ints()?, numbers).map(Value::from)
 }
 

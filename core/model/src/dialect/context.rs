@@ -1,6 +1,6 @@
 //! What a dialect's functions work with: the builder, and the tensors that names and layers stand for.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{cell::Cell, collections::BTreeMap, rc::Rc};
 
 use stridelab_base::{Result, Span, ensure, error, limits};
 
@@ -26,7 +26,7 @@ pub struct Context<'b, 'g> {
     pub(super) derives_extents: bool,
     /// Whether the layer that is being called is written as PyTorch prints it, with a bare name.
     pub(super) printed: bool,
-    steps: usize,
+    steps: Cell<usize>,
 }
 
 /// The owner of the names that are operands.
@@ -42,15 +42,20 @@ impl<'b, 'g> Context<'b, 'g> {
             overwritten: Vec::new(),
             derives_extents: false,
             printed: false,
-            steps: 0,
+            steps: Cell::new(0),
         }
     }
 
     /// Counts `steps` of work that the length of the text does not bound, and refuses past the limit.
     pub fn spend(&mut self, steps: usize) -> Result<()> {
-        self.steps = self.steps.saturating_add(steps);
-        ensure!(self.steps <= limits::STEPS, Limit, "reading the script takes more than {} steps", limits::STEPS);
+        self.count(steps);
+        ensure!(self.steps.get() <= limits::STEPS, Limit, "reading the script takes more than {} steps", limits::STEPS);
         Ok(())
+    }
+
+    /// Counts `steps` that are few, and leaves the refusal to the next [`spend`](Self::spend).
+    pub fn count(&self, steps: usize) {
+        self.steps.set(self.steps.get().saturating_add(steps));
     }
 
     /// Binds `fields` to `function`, and reads it as one layer.
@@ -67,6 +72,7 @@ impl<'b, 'g> Context<'b, 'g> {
             let keyword = field.name.as_ref().map(|name| Span::new(start, (start + name.len()).min(field.span.end)));
             Argument { parameter, keyword, value }
         };
+        self.count(label.as_ref().map_or(0, String::len) / 4);
         let call = Call { span: arguments.span, callee, arguments: arguments.bound.iter().map(argument).collect() };
         self.builder.layer(arguments.short_name(), label, call);
     }

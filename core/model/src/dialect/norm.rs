@@ -2,22 +2,22 @@
 
 use stridelab_base::{Result, ensure};
 
-use super::{Context, Tensor};
+use super::{Context, Tensor, compose::with_number};
 use crate::program::{Divisor, Element, Extent, Function, Op, Operator, Reduction, Size};
 
-/// Combines `input` with a number.
-pub fn with_number(cx: &mut Context, operator: Operator, input: Tensor, number: f64) -> Result<Tensor> {
-    let number = cx.builder.scalar(Element::Float32, number)?;
-    cx.apply(Op::Binary(operator), &[input, number])
+const AVERAGE: Reduction = Reduction::Average(Divisor::Inputs);
+
+/// How far each element is from the mean over `axes`, and the square of that.
+pub fn deviations(cx: &mut Context, input: Tensor, axes: &[usize]) -> Result<(Tensor, Tensor)> {
+    let mean = cx.builder.reduce(input, axes, AVERAGE, true)?;
+    let centred = cx.apply(Op::Binary(Operator::Subtract), &[input, mean])?;
+    Ok((centred, cx.apply(Op::Binary(Operator::Multiply), &[centred, centred])?))
 }
 
 /// Gives `input` a mean of 0 and a variance of 1 over `axes`.
 pub fn standardise(cx: &mut Context, input: Tensor, axes: &[usize], epsilon: f64) -> Result<Tensor> {
-    let average = Reduction::Average(Divisor::Inputs);
-    let mean = cx.builder.reduce(input, axes, average, true)?;
-    let centred = cx.apply(Op::Binary(Operator::Subtract), &[input, mean])?;
-    let squares = cx.apply(Op::Binary(Operator::Multiply), &[centred, centred])?;
-    let variance = cx.builder.reduce(squares, axes, average, true)?;
+    let (centred, squares) = deviations(cx, input, axes)?;
+    let variance = cx.builder.reduce(squares, axes, AVERAGE, true)?;
     let variance = with_number(cx, Operator::Add, variance, epsilon)?;
     let scale = cx.apply(Op::Unary(Function::Rsqrt), &[variance])?;
     cx.apply(Op::Binary(Operator::Multiply), &[centred, scale])

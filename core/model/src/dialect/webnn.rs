@@ -3,8 +3,8 @@
 use stridelab_base::window::{Padding, Rounding, Window};
 use stridelab_base::{Result, bail, ensure, error};
 
-use super::norm::{self, with_number};
-use super::{Arguments, Context, Function, Library, Tensor, common, function};
+use super::compose::{self, with_number};
+use super::{Arguments, Context, Function, Library, Tensor, common, function, norm};
 use crate::program::{self, Conv, Coordinates, Dims, Divisor, Edge, Fill, Framework, Groups, Index, Interpolation};
 use crate::program::{Nearest, Op, Operator, Pool, Reduction, Resize, Role, Scale, Shown, Whole};
 use crate::syntax::{Kind, Value};
@@ -55,18 +55,13 @@ fn numbers(args: &Arguments, name: &str, count: usize, default: i64, least: i64)
 fn windows(args: &Arguments, taps: [i64; 2]) -> Result<Vec<Window>> {
     let (strides, dilations) = (numbers(args, "strides", 2, 1, 1)?, numbers(args, "dilations", 2, 1, 1)?);
     let padding = numbers(args, "padding", 4, 0, 0)?;
-    let window = |at: usize| {
-        let padding = Padding::Explicit(padding[2 * at], padding[2 * at + 1]);
-        let window = Window { stride: strides[at], dilation: dilations[at], padding, ..Window::new(taps[at]) };
-        Window { taps: taps[at].max(1), ..window }.check().map(|()| window)
-    };
-    (0..2).map(window).collect()
+    let paddings = [0, 2].map(|at| Padding::Explicit(padding[at], padding[at + 1]));
+    compose::windows(&taps, &strides, &dilations, &paddings)
 }
 
 /// The spatial extents of a tensor, which must have four axes.
 fn planes(cx: &mut Context, tensor: Tensor, dims: &Dims) -> Result<[Option<i64>; 2]> {
-    let shape = cx.builder.shape_or_rank(tensor, 4);
-    ensure!(shape.len() == 4, Invalid, "this takes a tensor with 4 axes, not {}", Shown(&shape));
+    let shape = compose::shaped(cx, tensor, "tensor", 4)?;
     Ok([shape[dims.spatial[0]], shape[dims.spatial[1]]])
 }
 

@@ -135,10 +135,16 @@ fn on_kernels<T: Number>(
         let mut strides: Vec<i64> = numbers.strides().iter().map(|&stride| stride as i64).collect();
         let within: Vec<_> =
             spatial.iter().map(|&it| (input.shape()[it] as i32, std::mem::take(&mut strides[it]))).collect();
-        for (index, base) in indices.data_mut().iter_mut().zip(Layout::strided(shape, &strides, 0)?.offsets()) {
+        for ((at, index), base) in
+            indices.data_mut().iter_mut().enumerate().zip(Layout::strided(shape, &strides, 0)?.offsets())
+        {
             let place =
                 |(rest, flat), &(extent, stride): &(i32, i64)| (rest / extent, flat + rest % extent * stride as i32);
-            *index = if *index < 0 { -1 } else { within.iter().rev().fold((*index, base as i32), place).1 };
+            *index = match *index {
+                0.. => within.iter().rev().fold((*index, base as i32), place).1,
+                _ if counted == spatial && spatial.last() == Some(&(shape.len() - 1)) => index_in_padding(axes, at),
+                _ => -1,
+            };
         }
         return Ok((reshaped(values, shape)?, Some(reshaped(indices, shape)?)));
     }
@@ -153,6 +159,18 @@ fn on_kernels<T: Number>(
         values.data_mut().iter_mut().for_each(|sum| *sum = T::from_f64((*sum).into() / divisor as f64));
     }
     Ok((reshaped(values, shape)?, None))
+}
+
+/// PyTorch's index for output `at` when its window holds no input: that of the first tap past the leading padding.
+fn index_in_padding(axes: &[Axis], at: usize) -> i32 {
+    let (mut rest, mut stride, mut index) = (at as i64, 1_i64, 0_i64);
+    for axis in axes.iter().rev() {
+        let start = axis.position(rest % axis.output(), 0);
+        index =
+            index.wrapping_add(stride.wrapping_mul(if start < 0 { start.rem_euclid(axis.dilation()) } else { start }));
+        (rest, stride) = (rest / axis.output(), stride.wrapping_mul(axis.input()));
+    }
+    index as i32
 }
 
 fn by_window<T: Number>(pool: &Pool, reduction: Reduction, walk: &Walk<'_>, input: &Tensor<T>) -> Result<Pooled<T>> {

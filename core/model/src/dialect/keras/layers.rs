@@ -3,8 +3,7 @@
 use stridelab_base::{Result, ensure, error};
 
 use super::is_channels_first;
-use crate::dialect::norm::{self, with_number};
-use crate::dialect::{Arguments, Context, Tensor, common};
+use crate::dialect::{Arguments, Context, Tensor, common, compose::with_number, norm};
 use crate::program::{Function, Op, Operator, Shown, Size};
 use crate::syntax::Value;
 
@@ -145,6 +144,22 @@ pub fn rescale(cx: &mut Context, args: &Arguments) -> Result<Value> {
         }
     }
     Ok(tensor.into())
+}
+
+/// `Normalization`, along the last axis, with a stated mean and variance or with those that it holds.
+pub fn normalization(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    ensure!(args.int("axis", -1)? == -1, Unsupported, "`Normalization` is read only along the last axis");
+    let input = cx.input(args)?;
+    let channels = vec![cx.builder.shape(input).and_then(|shape| *shape.last()?)];
+    let mut statistic = |name| match args.get(name) {
+        Some(numbers) => cx.constant(numbers, Some(Default::default())),
+        None => cx.weight(name, channels.clone()),
+    };
+    let (mean, variance) = (statistic("mean")?, statistic("variance")?);
+    let centred = cx.apply(Op::Binary(Operator::Subtract), &[input, mean])?;
+    let deviation = cx.apply(Op::Unary(Function::Sqrt), &[variance])?;
+    let deviation = with_number(cx, Operator::Maximum, deviation, 1e-7)?;
+    cx.give(Op::Binary(Operator::Divide), &[centred, deviation])
 }
 
 /// `Add` and the other merges of a list, element by element.

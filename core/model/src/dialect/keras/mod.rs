@@ -17,6 +17,7 @@ pub(super) const LIBRARIES: &[Library] = &[
     library("keras.ops keras.ops.nn keras.activations K", ACTIVATIONS),
     library("keras.ops keras.ops.nn keras.ops.numpy K", OPS),
     library("keras.random", RANDOM),
+    library("keras.ops.image", IMAGE),
 ];
 
 /// The signature of `Input`.
@@ -69,6 +70,8 @@ const LAYERS: &[Function] = &[
     layer!("Rescaling", "scale offset?"; layers::rescale),
     layer!("LayerNormalization", "axis? epsilon? center? scale?", weights!("beta" "gamma"); layers::layer_norm),
     layer!("GroupNormalization", "groups? axis? epsilon? center? scale?", weights!("beta" "gamma"); layers::layer_norm),
+    layer!("Normalization", "axis? mean? variance?"; layers::normalization),
+    layer!("AdaptiveAveragePooling#D AdaptiveMaxPooling#D", "output_size data_format?"; window::adaptive_pool),
     layer!("Identity", ""; common::identity),
     layer!("GaussianNoise RandomFlip RandomRotation RandomZoom RandomTranslation RandomContrast RandomBrightness",
         "*~settings ~stddev ~mode ~factor ~height_factor ~width_factor ~fill_mode ~fill_value ~interpolation ~value_range ~seed"; common::identity),
@@ -113,6 +116,8 @@ const OPS: &[Function] = &[
     function("array convert_to_tensor", "@x dtype?", common::array),
     function("arange", "start stop? step? dtype?", common::arange),
 ];
+
+const IMAGE: &[Function] = &[function("resize", "@images size interpolation? * data_format?", window::upsample)];
 
 const RANDOM: &[Function] =
     &[function("normal uniform", "shape ~mean|minval ~stddev|maxval dtype? ~seed", common::random)];

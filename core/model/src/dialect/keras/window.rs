@@ -4,9 +4,9 @@ use stridelab_base::window::{Padding, Window};
 use stridelab_base::{Result, bail, ensure, error};
 
 use super::{dims, layers::activate};
-use crate::dialect::{Arguments, Context, Tensor};
+use crate::dialect::{Arguments, Context, Tensor, compose};
 use crate::program::{Conv, Coordinates, Dims, Divisor, Edge, Fill, Groups, Interpolation, Nearest, Op, Pool};
-use crate::program::{Reduction, Resize, Scale, Whole};
+use crate::program::{Reduction, Resize, Scale, Spread, Whole};
 use crate::syntax::{Kind, Value};
 
 /// A setting for each of `count` axes, none below `least`.
@@ -24,17 +24,12 @@ fn padding(args: &Arguments, choices: &'static str) -> Result<&'static str> {
 }
 
 fn windows(taps: &[i64], strides: &[i64], dilations: &[i64], padding: &str) -> Result<Vec<Window>> {
-    let window = |at: usize| {
-        let mut window = Window { stride: strides[at], dilation: dilations[at], ..Window::new(taps[at].max(1)) };
-        window.check()?;
-        window.padding = match padding {
-            "same" => Padding::SameUpper,
-            "causal" => Padding::Explicit(window.span() - 1, 0),
-            _ => Padding::VALID,
-        };
-        Ok(Window { taps: taps[at], ..window })
-    };
-    (0..taps.len()).map(window).collect()
+    let paddings = vec![if padding == "same" { Padding::SameUpper } else { Padding::VALID }; taps.len()];
+    let mut windows = compose::windows(taps, strides, dilations, &paddings)?;
+    if padding == "causal" {
+        windows.iter_mut().for_each(|window| window.padding = Padding::Explicit(window.span() - 1, 0));
+    }
+    Ok(windows)
 }
 
 /// Gives each window the padding and output padding that Keras's size for a transposed convolution comes to.
@@ -147,11 +142,22 @@ pub fn pool(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (input, reduction) = (cx.input(args)?, reduction(args));
     let dims = dims(cx, args, input)?;
     let count = dims.spatial.len();
+    if !reduction.is_max() {
+        args.value("pool_size").map_err(|error| error.advise("Keras 2 took `pool_size=2` by default"))?;
+    }
     let taps = each(args, "pool_size", count, 2, 1)?;
     let strides = args.get("strides").map_or_else(|| Ok(taps.clone()), |_| each(args, "strides", count, 1, 1))?;
     let windows = windows(&taps, &strides, &vec![1; count], padding(args, "valid same")?)?;
     let output = cx.apply(Op::Pool(Pool::new(dims, windows, reduction)), &[input])?;
     cx.builder.require_fit(output).map(|()| output.into())
+}
+
+/// `AdaptiveAveragePooling2D` and `AdaptiveMaxPooling2D`
+pub fn adaptive_pool(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    let (input, reduction) = (cx.input(args)?, reduction(args));
+    let dims = dims(cx, args, input)?;
+    let outputs = each(args, "output_size", dims.spatial.len(), 1, 1)?.into_iter().map(Some).collect();
+    cx.give(Op::Pool(Pool { dims, spread: Spread::Adaptive(outputs), reduction, indices: None }), &[input])
 }
 
 /// `GlobalAveragePooling2D` and `GlobalMaxPooling2D`
@@ -214,10 +220,14 @@ pub fn pad_any(cx: &mut Context, args: &Arguments) -> Result<Value> {
 
 /// `UpSampling2D` and `Resizing`
 pub fn upsample(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    let (input, resizes) = (cx.input(args)?, args.takes("height"));
+    let (input, resizes) = (cx.input(args)?, args.name.contains("esiz"));
     let dims = dims(cx, args, input)?;
     let scales = if resizes {
-        let sizes = args.at_least("height", vec![args.int("height", 0)?, args.int("width", 0)?], 1)?;
+        let sizes = args
+            .get("size")
+            .map_or_else(|| Ok(vec![args.int("height", 0)?, args.int("width", 0)?]), |size| size.per_axis(2))?;
+        let sizes = args.at_least("size", sizes, 1)?;
+        ensure!(dims.spatial.len() == 2, Unsupported, "resizing is read only for a batch of images");
         sizes.into_iter().map(|size| Scale::To(Some(size))).collect::<Vec<_>>()
     } else {
         each(args, "size", dims.spatial.len(), 2, 1)?.into_iter().map(|times| Scale::By(times as f64)).collect()

@@ -84,7 +84,7 @@ impl Evaluator<'_, '_> {
 
     pub fn binary(&mut self, operator: &str, left: &Value, right: &Value, span: Span) -> Result<Value> {
         let either = |test: fn(&Kind) -> bool| [left, right].into_iter().find(|value| test(&value.kind));
-        if either(|kind| *kind == Kind::Opaque).is_some() {
+        if either(|kind| *kind == Kind::Opaque).is_some() && either(|kind| matches!(kind, Kind::Tensor(_))).is_none() {
             return Ok(Kind::Opaque.at(span));
         }
         if let Some(missing) = either(|kind| matches!(kind, Kind::Undefined(_))) {
@@ -137,7 +137,7 @@ impl Evaluator<'_, '_> {
             ("*", _, None, Some(times)) => {
                 let items = self.items(left)?;
                 let count = items.len().saturating_mul(usize::try_from(times.max(0)).unwrap_or(usize::MAX));
-                self.cx.spend(count)?;
+                self.cx.spend(count.saturating_mul(3))?;
                 items.iter().cycle().take(count).cloned().collect()
             }
             _ => bail!(Invalid, "`{operator}` cannot take {} and {}", self.export(left)?, self.export(right)?),
@@ -156,11 +156,16 @@ impl Evaluator<'_, '_> {
     }
 
     pub fn compare(&mut self, operator: &str, left: &Value, right: &Value, span: Span) -> Result<Value> {
+        let on_tensors =
+            !operator.starts_with("is") && !operator.ends_with("in") && !left.is_none() && !right.is_none();
+        if [left, right].iter().any(|value| matches!(value.kind, Kind::Opaque | Kind::Unknown)) {
+            return Ok(Kind::Opaque.at(span));
+        }
         for value in [left, right] {
             match &value.kind {
-                Kind::Opaque | Kind::Unknown => return Ok(Kind::Opaque.at(span)),
-                Kind::Tensor(_) if !operator.starts_with("is") && !left.is_none() && !right.is_none() => {
-                    return Ok(Kind::Opaque.at(span));
+                Kind::Tensor(_) if on_tensors => return self.tensor_operator(operator, left, right, span),
+                Kind::Undefined(_) if on_tensors && self.want == Want::Tensor => {
+                    return self.tensor_operator(operator, left, right, span);
                 }
                 Kind::Undefined(_) if self.path_of(value).is_none() => return Err(value.mismatch("a value")),
                 _ => {}

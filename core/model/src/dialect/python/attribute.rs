@@ -8,7 +8,8 @@ use super::{Evaluator, Site, Want, names, text};
 use crate::dialect::binder::closest;
 use crate::dialect::context::OPERANDS;
 use crate::dialect::is_among;
-use crate::syntax::python::{Argument, Name};
+use crate::program::Framework;
+use crate::syntax::python::{Argument, Name, Node};
 use crate::syntax::{Field, Kind, Value};
 
 impl<'a> Evaluator<'a, '_> {
@@ -27,6 +28,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn find_attribute(&mut self, owner: &Value, name: &Name, span: Span) -> Result<Option<Value>> {
+        self.cx.count(if matches!(owner.kind, Kind::Object(_)) { 1 } else { 8 });
         Ok(Some(match &owner.kind {
             Kind::Opaque => Kind::Opaque.at(span),
             Kind::Word(path) if &**name == "__name__" => text(path.rsplit('.').next().unwrap_or_default(), span),
@@ -111,7 +113,9 @@ impl<'a> Evaluator<'a, '_> {
         match (&owner.kind, self.object(owner)) {
             (Kind::Tensor(_), _) => return self.tensor_method(owner, name, arguments, site),
             (Kind::Undefined(root), _) if names::usual_module(root).is_none() && &**root != "self" => {
-                if &**name == "add" && self.suggests() == Some(crate::program::Framework::Keras) {
+                let makes_layer = matches!(arguments, [only] if matches!(only.value.node, Node::Postfix(..)));
+                if &**name == "add" && self.suggests().map_or(makes_layer, |framework| framework == Framework::Keras) {
+                    self.framework = Some(Framework::Keras);
                     let model = self.new_instance(None, Family::KerasSequential, owner.span)?;
                     self.set(OPERANDS, root, model.clone());
                     self.observe(&model)?;

@@ -171,7 +171,7 @@ impl Evaluator<'_, '_> {
         let step = number(2, 1)?;
         ensure!(step != 0, Invalid, "a range's step cannot be 0");
         let count = if (stop > start) == (step > 0) { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
-        self.cx.spend(count.try_into().unwrap_or(usize::MAX))?;
+        self.cx.spend(count.saturating_mul(3).try_into().unwrap_or(usize::MAX))?;
         Ok((0..count as i64).map(|at| Kind::Int(start.wrapping_add(at.wrapping_mul(step))).at(span)).collect())
     }
 

@@ -110,7 +110,7 @@ impl<'a> Evaluator<'a, '_> {
         span: Span,
     ) -> Result<()> {
         let (function, parameters) = (&definition.name, &definition.parameters);
-        self.cx.spend(parameters.len().saturating_mul(2 + fields.len() / 4))?;
+        self.cx.spend(parameters.len().saturating_mul(6 + fields.len() / 4))?;
         let places = parameters.iter().take_while(|parameter| parameter.stars == 0).count();
         let takes = |stars| parameters.iter().any(|parameter| parameter.stars == stars && !parameter.name.is_empty());
         let (mut given, mut position) = (vec![false; parameters.len()], 0);
@@ -171,8 +171,10 @@ impl<'a> Evaluator<'a, '_> {
         if family != Family::Plain {
             self.require_certain()?;
         }
-        Ok(self
-            .make(Object::Instance(Instance { class, family, children: Vec::new(), input: None, built: false }), span))
+        Ok(self.make(
+            Object::Instance(Instance { class, family, children: Vec::new(), base: None, input: None, built: false }),
+            span,
+        ))
     }
 
     fn construct(&mut self, class: Id, mut fields: Vec<Field>, site: Site) -> Result<Value> {

@@ -17,6 +17,9 @@ fn position(index: &Value, length: usize) -> Result<usize> {
 impl Evaluator<'_, '_> {
     /// What a loop over `value` meets.
     pub fn items(&mut self, value: &Value) -> Result<Vec<Value>> {
+        if let Kind::Str(letters) = &value.kind {
+            self.cx.spend(4 * letters.len())?;
+        }
         let items: Vec<Value> = match (&value.kind, self.object(value)) {
             (_, Some(Object::List { items, .. })) => items.clone(),
             (_, Some(Object::Dict(entries))) => entries.iter().map(|(key, _)| key.clone()).collect(),
@@ -31,7 +34,7 @@ impl Evaluator<'_, '_> {
                 children.iter().map(|(_, child)| child.clone()).collect()
             }
         };
-        self.cx.spend(items.len())?;
+        self.cx.spend(2 * items.len())?;
         Ok(items)
     }
 

@@ -49,6 +49,7 @@ pub enum Object<'a> {
         base: Option<Id>,
         family: Family,
         fields: Vec<Name>,
+        layer: Option<Name>,
     },
     Instance(Instance),
     /// An instance, seen from above one of its classes.
@@ -81,6 +82,8 @@ pub struct Instance {
     pub family: Family,
     /// The layers that it holds, in order. A `Sequential` calls each of them.
     pub children: Vec<(Name, Value)>,
+    /// The framework's layer that its class is derived from, once `__init__` has made it.
+    pub base: Option<Value>,
     /// The `Input` that states its input's shape.
     pub input: Option<Value>,
     /// Whether it has been called.
@@ -107,6 +110,7 @@ pub fn id(value: &Value) -> Option<Id> {
 
 impl<'a> Evaluator<'a, '_> {
     pub fn allocate(&mut self, object: Object<'a>) -> Id {
+        self.cx.count(12);
         self.heap.push(Slot::new(object));
         self.heap.len() - 1
     }
@@ -137,11 +141,13 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn get(&self, owner: Id, name: &Name) -> Option<Value> {
+        self.cx.count(1);
         self.cx.names.get(&(owner, name.clone())).cloned()
     }
 
     pub fn set(&mut self, owner: Id, name: &Name, value: Value) {
         let value = if self.uncertain.is_some() { Kind::Opaque.at(value.span) } else { value };
+        self.cx.count(3);
         self.cx.names.insert((owner, name.clone()), value);
     }
 

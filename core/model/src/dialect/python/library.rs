@@ -15,6 +15,11 @@ use crate::program::Framework;
 use crate::syntax::python::{Argument, Passing};
 use crate::syntax::{Field, Kind, Scanner, Value};
 
+/// Whether `path` is a layer that a class can be derived from.
+pub fn is_layer(path: &str) -> bool {
+    find(path).is_some_and(|(_, function)| function.signatures().1.is_some())
+}
+
 pub fn libraries() -> impl Iterator<Item = &'static Library> {
     LIBRARIES.iter().copied().flatten()
 }
@@ -63,7 +68,9 @@ impl<'a> Evaluator<'a, '_> {
     pub fn path_of(&self, value: &Value) -> Option<Rc<str>> {
         match &value.kind {
             Kind::Word(path) => Some(path.clone()),
-            Kind::Undefined(name) if is_among(name, BUILTINS) || is_among(name, "object Tensor") => Some(name.clone()),
+            Kind::Undefined(name) if is_among(name, BUILTINS) || is_among(name, "object Tensor Variable") => {
+                Some(name.clone())
+            }
             Kind::Undefined(name) => self.starred.iter().rev().find_map(|module| within(module, name)).or_else(|| {
                 let in_keras =
                     matches!(self.framework.or(self.suggested), Some(Framework::Keras | Framework::TensorFlow));
@@ -82,6 +89,7 @@ impl<'a> Evaluator<'a, '_> {
         arguments: &'a [Argument],
         site: Site,
     ) -> Result<Value> {
+        self.cx.spend(20)?;
         let bare = matches!(callee.kind, Kind::Undefined(_));
         let written =
             if let Kind::Word(name) | Kind::Undefined(name) = &callee.kind { name.clone() } else { "".into() };
@@ -118,12 +126,13 @@ impl<'a> Evaluator<'a, '_> {
             }
             return self.call_library(function, &path, signature, fields, site);
         }
-        if is_among(&path, CONTAINERS) {
+        if is_among(&path, CONTAINERS) || path.ends_with(".__init__") {
             let fields = self.arguments(fields, arguments, None)?;
             return self.container(&path, fields, site);
         }
-        let fixed = names::passed_over(&path);
-        if fixed.is_none() && !on_numbers && !is_among(&path, BUILTINS) {
+        let built_in = on_numbers || is_among(&path, BUILTINS);
+        let fixed = if built_in { None } else { names::passed_over(&path) };
+        if fixed.is_none() && !built_in {
             return Err(unknown(&path, bare).at(site.callee));
         }
         let looks = fixed.is_some() || is_among(&path, "print console.log");
@@ -143,7 +152,7 @@ impl<'a> Evaluator<'a, '_> {
         mut fields: Vec<Field>,
         site: Site,
     ) -> Result<Arguments> {
-        self.cx.spend(30)?;
+        self.cx.spend(12)?;
         for (position, field) in fields.iter_mut().enumerate() {
             if signature.parameter(field.name.as_deref(), position).is_some_and(|parameter| parameter.tensor) {
                 field.value = self.operand(field.value.clone())?;
@@ -162,13 +171,16 @@ impl<'a> Evaluator<'a, '_> {
         fields: Vec<Field>,
         site: Site,
     ) -> Result<Value> {
-        let is_opaque = |value: &Value| {
-            self.listed(value).unwrap_or(std::slice::from_ref(value)).iter().take(16).any(|it| it.kind == Kind::Opaque)
+        let holds = |value: &Value, test: fn(&Value) -> bool| {
+            self.listed(value).unwrap_or(std::slice::from_ref(value)).iter().take(16).any(test)
         };
+        let is_opaque = |value: &Value| holds(value, |it| it.kind == Kind::Opaque);
+        let is_tensor = |value: &Value| matches!(value.kind, Kind::Tensor(_));
         let takes_tensor = |at: usize| signature.parameter(fields[at].name.as_deref(), at).is_some_and(|it| it.tensor);
         if let Some(at) = (0..fields.len()).find(|&at| is_opaque(&fields[at].value) && takes_tensor(at)) {
             // Preparing or scoring data is passed over, but a window can slide over data from anywhere.
-            if !name.contains("conv") && !name.contains("pool") {
+            if !name.contains("conv") && !name.contains("pool") && !fields.iter().any(|it| holds(&it.value, is_tensor))
+            {
                 return Ok(Kind::Opaque.at(site.span));
             } else if at == 0 {
                 self.require_first(&fields[0].value)?;
@@ -215,7 +227,11 @@ impl<'a> Evaluator<'a, '_> {
         }
         self.cx.open(&settings, made.callee, label);
         (self.cx.weights, self.cx.printed) = (weights, !made.callee.text(self.original).contains('.'));
-        let result = self.read(function, &arguments)?;
+        let result = self.read(function, &arguments).map_err(|error| match self.label(layer) {
+            // One line of a block's class makes many layers.
+            Some(label) if self.callers.len() > 1 => error.advise(format_args!("this is `{label}`")),
+            _ => error,
+        })?;
         self.cx.printed = false;
         if let Object::Layer { weights, .. } = &mut self.heap[layer].object {
             *weights = std::mem::take(&mut self.cx.weights);
@@ -255,6 +271,12 @@ fn unknown(path: &str, bare: bool) -> Error {
         let held = libraries().filter(|library| is_among(module, library.modules));
         Some((module, nearest(name, &mut held.flat_map(|library| library.functions))?))
     });
+    if let Some((owner, _)) = path.split_once('.').filter(|_| bare && !path.starts_with("self.")) {
+        return error!(
+            Unsupported,
+            "`{owner}` is not defined, and `{name}` is not among the tensor methods that are read"
+        );
+    }
     let refusal = match bare {
         true => error!(Unsupported, "`{path}` is not defined"),
         false => error!(Unsupported, "`{path}` is not among the functions and layers that are read"),

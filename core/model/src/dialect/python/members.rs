@@ -6,7 +6,7 @@ use stridelab_base::{Result, Span, bail, ensure, error};
 
 use super::heap::{Family, Id, Object, id};
 use super::{Evaluator, Site, Want, names, text};
-use crate::dialect::{common, is_among};
+use crate::dialect::{common, is_among, pytorch};
 use crate::program::Role;
 use crate::syntax::python::{Argument, Name};
 use crate::syntax::{Field, Kind, Value};
@@ -21,26 +21,18 @@ const PASSED_OVER: &str = "compile summary fit fit_generator evaluate save save_
 
 impl<'a> Evaluator<'a, '_> {
     pub fn model_attribute(&mut self, model: &Value, name: &Name, span: Span) -> Result<Option<Value>> {
+        if let Some(base) = self.base_of(model) {
+            return self.model_attribute(&base, name, span);
+        }
         let kind = match (self.object(model), &**name) {
             _ if !self.is_model(model) => return Ok(None),
             (_, "training") => Kind::Bool(false),
             (Some(Object::Graph { outputs, .. }), "output" | "outputs") => outputs.kind.clone(),
             (Some(Object::Graph { inputs, .. }), "input" | "inputs") if inputs.len() == 1 => Kind::Tensor(inputs[0]),
-            (Some(Object::Layer { settings, .. }), "bias")
-                if settings.get("bias").is_some_and(|it| it.kind == Kind::Bool(false)) =>
-            {
-                Kind::None
+            (Some(Object::Layer { settings, .. }), "weight" | "bias") if settings.name.starts_with("nn.") => {
+                return self.weight_of(model, &**name == "bias", span).map(Some);
             }
-            (Some(Object::Layer { settings, .. }), _) if &**name != "bias" && settings.takes(name) => {
-                let per_axis =
-                    settings.name.starts_with("nn.Conv") && is_among(name, "kernel_size stride padding dilation");
-                match (settings.get(name), settings.rank()) {
-                    (Some(value @ Value { kind: Kind::Int(_), .. }), Some(rank)) if per_axis => {
-                        Kind::List(vec![value.clone(); rank])
-                    }
-                    (value, _) => value.map_or(Kind::Opaque, |value| value.kind.clone()),
-                }
-            }
+            (Some(Object::Layer { settings, .. }), _) if settings.takes(name) => pytorch::setting(settings, name),
             (_, name)
                 if is_among(name, "weight bias kernel weights trainable_weights trainable_variables layers name") =>
             {
@@ -52,6 +44,26 @@ impl<'a> Evaluator<'a, '_> {
             _ => return Ok(None),
         };
         Ok(Some(self.import(kind, span)))
+    }
+
+    /// A PyTorch layer's `weight` or `bias`. It is a tensor only where it is computed with, and not just initialised.
+    fn weight_of(&mut self, layer: &Value, bias: bool, span: Span) -> Result<Value> {
+        let (computes, label) =
+            (self.want == Want::Tensor || !self.callers.is_empty(), id(layer).and_then(|id| self.label(id)));
+        let Some(Object::Layer { settings, weights, .. }) = id(layer).map(|id| &mut self.heap[id].object) else {
+            return Ok(Kind::Opaque.at(span));
+        };
+        if bias && settings.takes("bias") && !pytorch::has_bias(settings)? {
+            return Ok(Kind::None.at(span));
+        }
+        let Some(shape) = pytorch::weight_shape(settings, bias)?.filter(|_| computes && !self.printing) else {
+            return Ok(Kind::Opaque.at(span));
+        };
+        self.cx.open(settings, span, label);
+        std::mem::swap(weights, &mut self.cx.weights);
+        let weight = self.cx.weight(if bias { "bias" } else { "weight" }, shape);
+        std::mem::swap(weights, &mut self.cx.weights);
+        Ok(Kind::Tensor(weight?).at(span))
     }
 
     /// Assigns to an attribute of a framework's own layer, which changes a setting or a weight.
@@ -108,7 +120,7 @@ impl<'a> Evaluator<'a, '_> {
         let none = Kind::None.at(span);
         Ok(Some(match (name, &fields[..]) {
             ("__init__", _) => self.initialise(&model, fields, site).map(|()| none)?,
-            ("forward" | "call", _) if inherited && is_sequence => self.call_sequence(&model, fields, site)?,
+            ("forward" | "call", _) if inherited => self.call_inherited(&model, fields, site)?,
             ("predict", _)
                 if self.subject.result.is_some() || fields.iter().any(|it| it.value.kind == Kind::Opaque) =>
             {
@@ -207,7 +219,7 @@ impl<'a> Evaluator<'a, '_> {
             self.cx.builder.declare(given, Some(&stated)).map_err(refusal)?;
         }
         let old = self.tensors_in(&outputs)?;
-        self.cx.spend(self.cx.builder.program().value_count())?;
+        self.cx.spend(self.cx.builder.program().value_count() / 4)?;
         let new = super::graph::repeat(self.cx.builder, inputs.into_iter().zip(given).collect(), &old)?;
         self.subject.repeats = true;
         let mut new: Vec<Value> = new.into_iter().map(|tensor| Kind::Tensor(tensor).at(site.span)).collect();

@@ -90,15 +90,19 @@ struct Evaluator<'a, 'g> {
 /// Reads a script into `builder`, and gives its results.
 pub(super) fn read(original: &str, source: &Source, builder: &mut Builder) -> Result<Vec<Tensor>> {
     let language = Language::of(source);
-    let script = parse(source, language)?;
+    let script = parse(source, language).map_err(|error| match source.text().contains("Layer (type)") {
+        true => error.advise("a summary table does not give the layers' settings, so paste the model's code"),
+        false => error,
+    })?;
     let empty = builder.clone();
     let (results, repeats) = evaluate(original, source, language, &script, builder);
-    if !repeats {
+    if !repeats && (results.is_ok() || builder.program().framework != Framework::Keras) {
         return results;
     }
-    // A functional model was traced on its own `Input` before it was called. The given shapes are not for that trace.
+    // A functional model is traced on its own `Input` before it is called. The given shapes are not for that trace.
     let mut draft = Builder::new(&[]);
-    let results = evaluate(original, source, language, &script, &mut draft).0?;
+    let (drafted, true) = evaluate(original, source, language, &script, &mut draft) else { return results };
+    let results = drafted?;
     *builder = empty;
     builder.set_framework(draft.program().framework);
     graph::prune(draft.program(), builder, &results)
@@ -131,7 +135,9 @@ fn evaluate(
         uses_numpy: false,
         subject: subject::Subject::default(),
     };
-    let results = evaluator.block(script).and_then(|_| evaluator.results());
+    // A `return` among lines from the middle of a file does not end them.
+    let read = script.iter().try_for_each(|statement| evaluator.block(std::slice::from_ref(statement)).map(drop));
+    let results = read.and_then(|()| evaluator.results());
     let framework = evaluator.framework.or(evaluator.suggested).unwrap_or(Framework::TensorFlow);
     evaluator.cx.builder.set_framework(framework);
     (results, evaluator.subject.repeats)

@@ -14,7 +14,8 @@ use crate::syntax::{Field, Kind, Value};
 /// The names that [`Evaluator::container`] reads.
 pub const CONTAINERS: &str = "nn.Sequential nn.ModuleList nn.ModuleDict nn.DataParallel keras.Sequential keras.Model \
     keras.Input layers.Input layers.InputLayer layers.Lambda flax.Sequential nnx.Sequential MLGraphBuilder torch.compile \
-    torch.jit.script jax.jit tf.function copy.deepcopy torchsummary.summary torchinfo.summary";
+    torch.jit.script jax.jit tf.function copy.deepcopy torchsummary.summary torchinfo.summary Variable \
+    torch.autograd.Variable nn.utils.weight_norm nn.utils.spectral_norm";
 
 impl Evaluator<'_, '_> {
     pub fn is_model(&self, value: &Value) -> bool {
@@ -28,6 +29,11 @@ impl Evaluator<'_, '_> {
     pub fn sequence_of(&self, value: &Value) -> Option<&[(Name, Value)]> {
         let Object::Instance(instance) = self.object(value)? else { return None };
         matches!(instance.family, Family::TorchSequential | Family::KerasSequential).then_some(&instance.children)
+    }
+
+    /// The framework's own layer inside an instance of a class that is derived from one.
+    pub fn base_of(&self, value: &Value) -> Option<Value> {
+        if let Object::Instance(instance) = self.object(value)? { instance.base.clone() } else { None }
     }
 
     /// Gives an object a name, unless it has one.
@@ -99,7 +105,11 @@ impl Evaluator<'_, '_> {
     pub fn label(&self, layer: Id) -> Option<String> {
         let path: Vec<&str> =
             self.callers.iter().skip(1).chain([&layer]).filter_map(|&id| self.heap[id].name.as_deref()).collect();
-        self.heap[layer].name.as_ref().map(|_| path.join("."))
+        let is_base = |&owner: &Id| {
+            self.base_of(&Kind::Object(owner).at(Span::default())).is_some_and(|base| id(&base) == Some(layer))
+        };
+        let is_named = self.heap[layer].name.is_some() || self.callers.last().is_some_and(is_base);
+        (is_named && !path.is_empty()).then(|| path.join("."))
     }
 
     /// Adds a layer to the end of a `Sequential`.
@@ -151,6 +161,12 @@ impl Evaluator<'_, '_> {
 
     /// What a framework's base class does in `__init__`.
     pub fn initialise(&mut self, model: &Value, fields: Vec<Field>, site: Site) -> Result<()> {
+        let class = id(model).and_then(|id| self.instance(id)?.class);
+        if let Some(Object::Class { layer: Some(path), .. }) = class.map(|class| &self.heap[class].object) {
+            let base = self.call(&Kind::Word(path.clone()).at(site.callee), fields, site)?;
+            id(model).and_then(|id| self.instance(id)).into_iter().for_each(|it| it.base = Some(base.clone()));
+            return Ok(());
+        }
         let layers = match id(model).and_then(|id| self.instance(id)).map(|instance| instance.family) {
             Some(Family::TorchSequential) => match &fields[..] {
                 [only] if matches!(self.object(&only.value), Some(Object::Dict(_))) => {
@@ -222,6 +238,9 @@ impl Evaluator<'_, '_> {
                         (vec![("function".into(), arguments.value("function")?.clone())], input);
                 }
                 Ok(model)
+            }
+            "__init__" if !fields.is_empty() => {
+                self.initialise(&first()?, fields[1..].to_vec(), site).map(|()| Kind::None.at(span))
             }
             "summary" => self.summarise(path, fields, site),
             "MLGraphBuilder" => Ok(Kind::Word("builder".into()).at(span)),
@@ -323,12 +342,7 @@ impl Evaluator<'_, '_> {
             self.call(&build, vec![this.clone(), Field::positional(shape)], site)?;
         }
         let Some(method) = self.entry(class) else {
-            ensure!(
-                self.sequence_of(&this.value).is_some(),
-                Unsupported,
-                "the class has no `forward` or `call`; paste that too"
-            );
-            return self.call_sequence(&this.value, fields, site);
+            return self.call_inherited(&this.value, fields, site);
         };
         // Only Flax makes its layers anew in each call, with the weights of the first.
         ensure!(!built || family != Family::Flax, Unsupported, "a Flax module is read only if it is called once");
@@ -342,8 +356,12 @@ impl Evaluator<'_, '_> {
         ["__call__", "forward", "call"].into_iter().find_map(|name| self.inherited(class, name))
     }
 
-    /// Passes the input through each layer of a `Sequential`.
-    pub fn call_sequence(&mut self, model: &Value, fields: Vec<Field>, site: Site) -> Result<Value> {
+    /// What a framework's base class does in `forward`: call its layer, or each layer of a `Sequential` in turn.
+    pub fn call_inherited(&mut self, model: &Value, fields: Vec<Field>, site: Site) -> Result<Value> {
+        if let Some(base) = self.base_of(model) {
+            return self.call(&base, fields, site);
+        }
+        ensure!(self.sequence_of(model).is_some(), Unsupported, "the class has no `forward` or `call`; paste that too");
         let mut flowing =
             self.bind_plainly("Sequential", "input|inputs ~training ~mask", fields, site)?.value("input")?.clone();
         if let (Some(stated), &Kind::Tensor(input)) = (self.input_of(model)?, &flowing.kind)

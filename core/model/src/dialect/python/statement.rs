@@ -2,7 +2,7 @@
 
 use stridelab_base::{Result, Span, error};
 
-use super::heap::{Family, Object, id};
+use super::heap::{Family, Id, Object, id};
 use super::{Evaluator, GLOBALS, Want, depends_on_data, names};
 use crate::dialect::is_among;
 use crate::syntax::python::{Action, Argument, Definition, Expression, Name, Node, Passing, Statement, Trailer};
@@ -54,7 +54,10 @@ impl<'a> Evaluator<'a, '_> {
                 self.yielded.push(if self.uncertain.is_some() { Kind::Opaque.at(value.span) } else { value });
             }
             Action::Assert(condition) => {
-                if self.holds(condition)? == Some(false) && self.uncertain.is_none() {
+                let outer = std::mem::replace(&mut self.printing, true);
+                let holds = self.holds(condition)?;
+                self.printing = outer;
+                if holds == Some(false) && self.uncertain.is_none() {
                     return Err(error!(Invalid, "this assertion fails"));
                 }
             }
@@ -99,15 +102,14 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     /// Gives a variable its value.
-    fn bind(&mut self, name: &Name, mut value: Value) -> Result<()> {
+    fn bind(&mut self, name: &Name, value: Value) -> Result<()> {
+        self.bind_in(self.scope, name, value)
+    }
+
+    fn bind_in(&mut self, owner: Id, name: &Name, mut value: Value) -> Result<()> {
         if matches!(self.object(&value), Some(Object::Input { .. })) {
             self.christen(&value, name);
             value = self.operand(value)?;
-        }
-        let mut owner = self.scope;
-        // JavaScript assigns to the variable of an outer function, where Python makes a new one.
-        if self.javascript && self.get(owner, name).is_none() && self.enclosing(owner) == Some(GLOBALS) {
-            owner = if self.get(GLOBALS, name).is_some_and(|outer| outer.is_none()) { GLOBALS } else { owner };
         }
         if owner == GLOBALS {
             self.christen(&value, name);
@@ -119,6 +121,11 @@ impl<'a> Evaluator<'a, '_> {
 
     pub fn assign(&mut self, target: &'a Expression, value: Value) -> Result<()> {
         match &target.node {
+            // JavaScript assigns to the variable of an outer function, where Python makes a new one.
+            Node::Name(name) if self.javascript => {
+                let mut scopes = std::iter::successors(Some(self.scope), |&scope| self.enclosing(scope));
+                self.bind_in(scopes.find(|&scope| self.get(scope, name).is_some()).unwrap_or(self.scope), name, value)
+            }
             Node::Name(name) => self.bind(name, value),
             Node::Tuple(targets) | Node::List(targets) => self.unpack(targets, &value, target.span),
             Node::Dict(entries) => entries.iter().try_for_each(|(key, target)| {
@@ -255,15 +262,20 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn class(&mut self, name: &Name, bases: &'a [Argument], body: &'a [Statement], span: Span) -> Result<()> {
-        let (mut base, mut family, mut fields) = (None, Family::Plain, Vec::new());
+        let (mut base, mut family, mut fields, mut layer) = (None, Family::Plain, Vec::new(), None);
         for argument in bases.iter().filter(|argument| matches!(argument.passing, Passing::Position)) {
             let value = self.evaluate(&argument.value)?;
             let inherited = match self.object(&value) {
-                Some(Object::Class { family, fields: inherited, .. }) if base.is_none() => {
-                    (base, fields) = (id(&value), inherited.clone());
+                Some(Object::Class { family, fields: inherited, layer: own, .. }) if base.is_none() => {
+                    (base, fields, layer) = (id(&value), inherited.clone(), own.clone());
                     Some(*family)
                 }
-                _ => self.path_of(&value).and_then(|path| names::family(&path)),
+                _ => match self.path_of(&value) {
+                    Some(path) if super::library::is_layer(&path) => {
+                        names::family(if layer.insert(path).starts_with("nn.") { "nn.Module" } else { "layers.Layer" })
+                    }
+                    path => path.and_then(|path| names::family(&path)),
+                },
             };
             let unknown =
                 || error!(Unsupported, "the base class `{}` is not known; paste it too", self.quote(value.span));
@@ -271,7 +283,7 @@ impl<'a> Evaluator<'a, '_> {
             family = if family == Family::Plain { inherited } else { family };
         }
         self.cx.spend(fields.len())?;
-        let class = self.allocate(Object::Class { scope: self.scope, base, family, fields });
+        let class = self.allocate(Object::Class { scope: self.scope, base, family, fields, layer });
         self.heap[class].name = Some(name.clone());
         let outer = std::mem::replace(&mut self.scope, class);
         self.block(body)?;

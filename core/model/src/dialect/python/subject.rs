@@ -21,8 +21,8 @@ pub struct Subject {
     pub has_layers: bool,
     /// Whether a functional model has been called, which leaves its first trace unused.
     pub repeats: bool,
-    /// The last tensor that a top-level statement gave.
-    sample: Option<Value>,
+    /// The tensors and Keras inputs that top-level statements gave.
+    samples: Vec<Value>,
     /// The models, and lists of layers, that top-level statements gave.
     models: Vec<Value>,
     /// The classes and functions of the top level.
@@ -55,8 +55,8 @@ impl Evaluator<'_, '_> {
         }
         self.note_result(value);
         let starts_model = |it: &Value| self.is_model(it) || matches!(self.object(it), Some(Object::Input { .. }));
-        if matches!(value.kind, Kind::Tensor(_)) {
-            self.subject.sample = Some(value.clone());
+        if matches!(value.kind, Kind::Tensor(_)) || matches!(self.object(value), Some(Object::Input { .. })) {
+            self.subject.samples.push(value.clone());
         } else if self.is_model(value) || self.listed(value).and_then(<[_]>::first).is_some_and(starts_model) {
             self.subject.models.push(value.clone());
         }
@@ -176,6 +176,23 @@ impl Evaluator<'_, '_> {
         needed.map(|parameter| Field::positional(value(&parameter.name).at(definition.span))).collect()
     }
 
+    /// The last tensor that the text sets up, and neither computes with nor gives to a layer as a weight.
+    fn sample(&self) -> Option<Value> {
+        let program = self.cx.builder.program();
+        let mut taken = vec![false; program.value_count()];
+        program.nodes.iter().flat_map(|node| &node.inputs).for_each(|input| taken[input.index()] = true);
+        for slot in &self.heap {
+            if let Object::Layer { weights, .. } = &slot.object {
+                weights.iter().for_each(|(_, weight)| taken[weight.index()] = true);
+            }
+        }
+        self.subject
+            .samples
+            .iter()
+            .rfind(|sample| !matches!(sample.kind, Kind::Tensor(it) if taken[it.index()]))
+            .cloned()
+    }
+
     fn apply(&mut self, model: &Value) -> Result<()> {
         let class = id(model).and_then(|id| self.instance(id)?.class);
         let mut inputs = self.entry(class).map(|entry| self.required(&entry, 1)).unwrap_or_default();
@@ -187,16 +204,7 @@ impl Evaluator<'_, '_> {
         if inputs.is_empty() {
             inputs.push(Field::positional(Kind::Undefined("input".into()).at(model.span)));
         }
-        let weights = |tensor| {
-            self.heap.iter().any(
-                |slot| matches!(&slot.object, Object::Layer { weights, .. } if weights.iter().any(|it| it.1 == tensor)),
-            )
-        };
-        let sample = self
-            .subject
-            .sample
-            .clone()
-            .filter(|sample| !matches!(sample.kind, Kind::Tensor(tensor) if weights(tensor)));
+        let sample = self.sample();
         if let Some(input) = sample.map_or_else(|| self.input_of(model), |sample| Ok(Some(sample)))? {
             inputs[0].value = input;
         }

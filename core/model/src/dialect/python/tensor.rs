@@ -4,9 +4,9 @@ use stridelab_base::{Result, Span, bail, ensure, error};
 
 use super::heap::{Object, id};
 use super::library::{libraries, nearest};
-use super::{Evaluator, Site, names};
+use super::{Evaluator, GLOBALS, Site, names};
 use crate::dialect::binder::Signature;
-use crate::dialect::{Function, Library, Tensor, common, is_among};
+use crate::dialect::{Function, Library, Tensor, common, compose, is_among};
 use crate::program::{Call, Framework, Op, Role, Shown};
 use crate::syntax::python::Argument;
 use crate::syntax::{Field, Kind, Value};
@@ -56,7 +56,7 @@ impl<'a> Evaluator<'a, '_> {
 
     /// Whether working on a tensor here only looks at a result that the text has already computed.
     fn only_looks(&self) -> bool {
-        self.uncertain.is_some() || (self.printing && self.subject.result.is_some())
+        self.uncertain.is_some() || (self.printing && (self.subject.result.is_some() || self.scope != GLOBALS))
     }
 
     fn open(&mut self, name: &str, span: Span) {
@@ -82,10 +82,16 @@ impl<'a> Evaluator<'a, '_> {
             "/" => "divide",
             "**" => "power",
             "@" => "matmul",
+            "<" => "less",
+            "<=" => "less_equal",
+            ">" => "greater",
+            ">=" => "greater_equal",
+            "==" => "equal",
+            "!=" => "not_equal",
             _ => bail!(Unsupported, "`{symbol}` is not read for tensors"),
         };
         self.open(name, span);
-        let tensor = match common::named_operator(name) {
+        let tensor = match compose::operator(name) {
             Some(operator) => common::operate(&mut self.cx, operator, &left, &right),
             None => {
                 let (left, right) = (self.cx.tensor(&left)?, self.cx.tensor(&right)?);

@@ -3,7 +3,7 @@
 use stridelab_base::window::div_ceil;
 use stridelab_base::{Result, bail, ensure};
 
-use crate::dialect::{Arguments, Context, common};
+use crate::dialect::{Arguments, Context, common, compose};
 use crate::program::{Blocks, Dims, Element, Index, Op, Operator, Role, Shown, Size, volume};
 use crate::syntax::{Kind, Value};
 
@@ -52,6 +52,15 @@ pub fn transpose(cx: &mut Context, args: &Arguments) -> Result<Value> {
     cx.give(Op::Transpose(order), &[input])
 }
 
+/// `movedim`, of one axis.
+pub fn move_axis(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    let input = cx.input(args)?;
+    let mut order: Vec<usize> = (0..cx.shape(input)?.len()).collect();
+    let moved = order.remove(cx.axis(input, args.int("source", 0)?)?);
+    order.insert(cx.axis(input, args.int("destination", 0)?)?, moved);
+    cx.give(Op::Transpose(order), &[input])
+}
+
 /// `view_as` and `expand_as`
 pub fn like(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (input, other) = (cx.input(args)?, cx.tensor(args.tensor(1)?)?);
@@ -86,12 +95,9 @@ pub fn repeat(cx: &mut Context, args: &Arguments) -> Result<Value> {
     for _ in rank..times.len() {
         tensor = common::with_new_axis(cx, tensor, 0)?;
     }
-    for (axis, &count) in times.iter().enumerate().filter(|&(_, &count)| count != Some(1)) {
-        let single = common::with_new_axis(cx, tensor, axis as i64)?;
-        let mut shape = cx.shape(single)?;
-        shape[axis] = count;
-        let copies = cx.apply(Op::Broadcast(shape), &[single])?;
-        tensor = cx.apply(Op::flatten(axis..axis + 2, times.len() + 1), &[copies])?;
+    for (axis, count) in times.into_iter().enumerate().filter(|&(_, count)| count != Some(1)) {
+        let Some(count) = count else { bail!(Unsupported, "`repeat` needs counts that are known") };
+        tensor = compose::repeat(cx, tensor, axis, count, true)?;
     }
     Ok(tensor.into())
 }

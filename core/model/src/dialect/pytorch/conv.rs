@@ -4,8 +4,8 @@ use stridelab_base::window::{Padding, Window};
 use stridelab_base::{Result, bail, ensure, error};
 
 use super::{dims, each, expect, pad, rank};
-use crate::dialect::{Arguments, Context, Tensor};
-use crate::program::{Conv, Dims, Edge, Fill, Groups, Op, Whole};
+use crate::dialect::{Arguments, Context, Tensor, compose};
+use crate::program::{Conv, Dims, Edge, Extent, Fill, Groups, Op, Whole};
 use crate::syntax::Value;
 
 fn is_transposed(args: &Arguments) -> bool {
@@ -26,13 +26,7 @@ fn describe(args: &Arguments, input: Dims, taps: &[i64]) -> Result<Conv> {
             each(args, "padding", count, 0, least)?.into_iter().map(|cells| Padding::Explicit(cells, cells)).collect()
         }
     };
-    let window = |at: usize| Window {
-        stride: strides[at],
-        dilation: dilations[at],
-        padding: paddings[at],
-        ..Window::new(taps[at])
-    };
-    let windows: Vec<Window> = (0..count).map(window).collect();
+    let windows = compose::windows(taps, &strides, &dilations, &paddings)?;
     if let Some(window) = windows.iter().find(|window| window.padding == Padding::SameUpper && window.stride > 1) {
         let refusal =
             error!(Invalid, "PyTorch takes padding='same' only with a stride of 1, and this is {}", window.stride);
@@ -104,11 +98,7 @@ pub fn layer(cx: &mut Context, args: &Arguments) -> Result<Value> {
         }
     }
     let inputs = expect(cx, args, "in_channels", input, conv.input.channel.unwrap_or_default())?;
-    let channels = match conv.transposed {
-        Some(_) => [inputs, Some(outputs / groups)],
-        None => [Some(outputs), inputs.map(|inputs| inputs / groups)],
-    };
-    let weight = cx.weight("weight", channels.into_iter().chain(taps.into_iter().map(Some)).collect())?;
+    let weight = cx.weight("weight", filter_shape(args, inputs)?)?;
     let bias = if has_bias(args)? { Some(cx.weight("bias", vec![Some(outputs)])?) } else { None };
     let fill = pad::fill(args.choice("padding_mode", MODES)?);
     if fill != Fill::Constant {
@@ -117,7 +107,6 @@ pub fn layer(cx: &mut Context, args: &Arguments) -> Result<Value> {
         }
         let mut edges = vec![Edge::default(); conv.input.rank() - count];
         for window in &mut conv.windows {
-            window.check()?;
             let (before, after) = window.padding_for(None).unwrap_or_default();
             edges.push(Edge::new(before, after));
             window.padding = Padding::VALID;
@@ -128,6 +117,17 @@ pub fn layer(cx: &mut Context, args: &Arguments) -> Result<Value> {
         conv.transposed = Some(output_padding(cx, &conv, input, size).map_err(|error| error.at(size.span))?);
     }
     finish(cx, conv, input, weight, bias)
+}
+
+/// The shape of a layer's filter, for so many input channels.
+pub fn filter_shape(args: &Arguments, inputs: Extent) -> Result<Vec<Extent>> {
+    let (groups, outputs) = (each(args, "groups", 1, 1, 1)?[0], args.int("out_channels", 1)?);
+    let channels = if is_transposed(args) {
+        [inputs, Some(outputs / groups)]
+    } else {
+        [Some(outputs), inputs.map(|it| it / groups)]
+    };
+    Ok(channels.into_iter().chain(each(args, "kernel_size", rank(args), 1, 1)?.into_iter().map(Some)).collect())
 }
 
 /// Whether a layer has a bias. It has none for `bias=None`, as for `bias=False`.
@@ -149,7 +149,6 @@ fn output_padding(cx: &Context, conv: &Conv, input: Tensor, size: &Value) -> Res
         let (Some(cells), Some(wanted)) = (cells, *wanted) else {
             bail!(Unsupported, "`output_size` needs extents that are known")
         };
-        window.check()?;
         let least = window.stamped(cells).saturating_sub(2 * window.padding.share(0).0);
         let most = least.saturating_add(window.stride - 1);
         ensure!(

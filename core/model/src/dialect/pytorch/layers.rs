@@ -4,10 +4,9 @@ use stridelab_base::window::{Padding, Window};
 use stridelab_base::{Result, bail, ensure, error};
 
 use super::{conv::has_bias, each, expect};
-use crate::dialect::norm::{self, with_number};
-use crate::dialect::{Arguments, Context, common};
+use crate::dialect::{Arguments, Context, common, compose::with_number, norm};
 use crate::program::{Coordinates, Dims, Divisor, Function, Interpolation, Nearest, Op, Operator, Pool, Reduction};
-use crate::program::{Resize, Role, Scale, Shown, Spread};
+use crate::program::{Resize, Role, Scale, Shown, Spread, volume};
 use crate::syntax::Value;
 
 /// `nn.Linear` and `F.linear`
@@ -185,6 +184,19 @@ pub fn local_response_norm(cx: &mut Context, args: &Arguments) -> Result<Value> 
     cx.give(Op::Binary(Operator::Divide), &[input, divisor])
 }
 
+/// `var` and `std`, which divide by one less than the count unless told otherwise.
+pub fn variance(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    let input = cx.input(args)?;
+    let shape = cx.shape(input)?;
+    let axes = args.get("dim").map_or_else(|| Ok((0..shape.len()).collect()), |axes| cx.axes(input, axes))?;
+    let count = volume(&axes.iter().map(|&axis| shape[axis]).collect::<Vec<_>>());
+    let Some(count) = count else { bail!(Unsupported, "a variance needs extents that are known") };
+    let (_, squares) = norm::deviations(cx, input, &axes)?;
+    let sum = cx.builder.reduce(squares, &axes, Reduction::Sum, args.flag("keepdim", false)?)?;
+    let variance = with_number(cx, Operator::Divide, sum, (count - i64::from(args.flag("unbiased", true)?)) as f64)?;
+    if args.name.ends_with("std") { cx.give(Op::Unary(Function::Sqrt), &[variance]) } else { Ok(variance.into()) }
+}
+
 /// `F.normalize`
 pub fn normalize(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (input, power) = (cx.input(args)?, args.float("p", 2.0)?);
@@ -235,9 +247,13 @@ pub fn interpolate(cx: &mut Context, args: &Arguments) -> Result<Value> {
         let scale = if is_size { Scale::To(item.extent()?) } else { Scale::By(item.float()?) };
         let extent = scale.extent(shape[axis]);
         ensure!(extent.is_none_or(|extent| extent > 0), Invalid, "the output would have {} cells", extent.unwrap_or(0));
+        // PyTorch's kernels forget the factor where it comes to the same size, or for 'nearest' to twice the size.
+        let times = |factor: i64| extent.is_some() && extent == shape[axis].map(|cells| cells * factor);
+        let forgets =
+            mode == "area" || (times(1) && mode.ends_with("linear")) || ((times(1) || times(2)) && mode == "nearest");
         axes.push((
             axis,
-            if args.flag("recompute_scale_factor", false)? || mode == "area" { Scale::To(extent) } else { scale },
+            if forgets || args.flag("recompute_scale_factor", false)? { Scale::To(extent) } else { scale },
         ));
     }
     let smooth =

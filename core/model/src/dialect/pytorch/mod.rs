@@ -10,9 +10,10 @@ mod pool;
 
 use stridelab_base::{Result, ensure, error};
 
-use super::{Arguments, Context, Function, Library, Tensor, common, function};
-use crate::program::{Dims, Framework, Shown};
-use crate::syntax::Value;
+use super::{Arguments, Context, Function, Library, Tensor, common, compose, function};
+use crate::program::{Dims, Extent, Framework, Shown};
+use crate::syntax::{Kind, Value};
+pub(super) use conv::has_bias;
 
 const fn library(modules: &'static str, functions: &'static [Function]) -> Library {
     Library { framework: Framework::PyTorch, modules, functions }
@@ -142,7 +143,11 @@ const ARRAYS: &[Function] = &[
     function("topk", "@input k dim? largest? ~sorted", common::top_k),
     function("chunk", "@input chunks dim?", array::split),
     function("split", "@input split_size_or_sections|split_size dim?", array::split),
+    function("repeat_interleave", "@input repeats axis|dim?", compose::repeat_cells),
+    function("movedim moveaxis", "@input source destination", array::move_axis),
+    function("std var", "@input dim|axis? unbiased|correction? keepdim?", layers::variance),
     function("narrow", "@input dim start length", array::narrow),
+    function("square reciprocal", "@input", compose::elementwise),
     function("clone", "@input * ~memory_format", common::identity),
     function("numel", "@input", array::measure),
 ];
@@ -151,6 +156,7 @@ const ARRAYS: &[Function] = &[
 const MAKERS: &[Function] = &[
     function("randn rand empty", "*size dtype? ~device ~requires_grad ~generator", common::random),
     function("cat concat concatenate stack", "@tensors dim|axis?", common::concat),
+    function("where", "@condition @input @other", compose::select),
     function("zeros ones", "*size dtype? ~device ~requires_grad", common::filled),
     function("full", "size fill_value * dtype? ~device ~requires_grad", common::filled),
     function("zeros_like ones_like", "@input * dtype? ~device ~requires_grad", common::filled),
@@ -174,6 +180,33 @@ const METHODS: &[Function] = &[
     function("repeat", "@input *sizes", array::repeat),
     function("unfold", "@input dimension size step", pool::unfold_axis),
 ];
+
+/// A layer's setting, as its attribute has it. A convolution keeps one for each axis, defaults included.
+pub(super) fn setting(layer: &Arguments, name: &str) -> Kind {
+    let default = match name {
+        _ if !layer.name.starts_with("nn.Conv") => Kind::Opaque,
+        "stride" | "dilation" | "groups" => Kind::Int(1),
+        "padding" | "output_padding" => Kind::Int(0),
+        _ => Kind::Opaque,
+    };
+    match layer.get(name).map_or(default, |value| value.kind.clone()) {
+        number @ Kind::Int(_) if layer.name.starts_with("nn.Conv") && !name.ends_with('s') => {
+            Kind::List(vec![number.at(layer.span); rank(layer)])
+        }
+        other => other,
+    }
+}
+
+/// The shape of the weight or the bias of a convolution or a dense layer that states its input's size.
+pub(super) fn weight_shape(layer: &Arguments, bias: bool) -> Result<Option<Vec<Extent>>> {
+    let Some(inputs) = layer.any(&["in_channels", "in_features"]).map(Value::int).transpose()? else { return Ok(None) };
+    let outputs = layer.any(&["out_channels", "out_features"]).map(Value::int).transpose()?;
+    Ok(Some(match layer.rank() {
+        _ if bias => vec![outputs],
+        Some(_) => conv::filter_shape(layer, Some(inputs))?,
+        None => vec![outputs, Some(inputs)],
+    }))
+}
 
 /// The number of spatial axes that the function's name states.
 fn rank(args: &Arguments) -> usize {

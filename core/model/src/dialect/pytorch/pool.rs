@@ -4,7 +4,7 @@ use stridelab_base::window::{Padding, Rounding, Window};
 use stridelab_base::{Result, bail, ensure, error};
 
 use super::{dims, each, rank};
-use crate::dialect::{Arguments, Context, Tensor};
+use crate::dialect::{Arguments, Context, Tensor, compose};
 use crate::program::{Dims, Divisor, Extent, Op, Pool, Reduction, Shown, Size, Spread, Unpool};
 use crate::syntax::Value;
 
@@ -19,13 +19,9 @@ fn windows(args: &Arguments, step: Option<i64>) -> Result<Vec<Window>> {
     };
     let (paddings, dilations) = (each(args, "padding", count, 0, 0)?, each(args, "dilation", count, 1, 1)?);
     let rounding = if args.flag("ceil_mode", false)? { Rounding::CeilInside } else { Rounding::Floor };
-    let window = |at: usize| {
-        let padding = Padding::Explicit(paddings[at], paddings[at]);
-        let window =
-            Window { stride: strides[at], dilation: dilations[at], padding, rounding, ..Window::new(taps[at]) };
-        window.check().map(|()| window)
-    };
-    (0..count).map(window).collect()
+    let paddings: Vec<Padding> = paddings.into_iter().map(|cells| Padding::Explicit(cells, cells)).collect();
+    let windows = compose::windows(&taps, &strides, &dilations, &paddings)?;
+    Ok(windows.into_iter().map(|window| Window { rounding, ..window }).collect())
 }
 
 fn sliding(cx: &mut Context, args: &Arguments, reduction: Reduction) -> Result<(Tensor, Pool)> {

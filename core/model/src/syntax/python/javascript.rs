@@ -87,9 +87,11 @@ impl Parser<'_> {
                 (Action::Assign(_, target), Some((_, operator))) => {
                     Action::Update(target, operator, self.finish(mark, Node::Literal(Kind::Int(1))))
                 }
-                (Action::Assign(targets, name), _) if declares && targets.is_empty() => {
-                    Action::Assign(vec![name], self.nothing())
-                }
+                (Action::Assign(targets, value), _) if declares => match (&targets[..], &value.node) {
+                    ([], Node::Name(name)) => Action::Declare(name.clone(), Some(self.nothing())),
+                    ([Expression { node: Node::Name(name), .. }], _) => Action::Declare(name.clone(), Some(value)),
+                    _ => Action::Assign(targets, value),
+                },
                 (action, _) => action,
             };
             let span = self.scanner.since(mark);
