@@ -48,9 +48,9 @@ function conda(name, program, packages) {
  * @param {string} version In full, or its first two numbers.
  */
 export function cargoTool(crate, program, version) {
-  if (output([program, "--version"])?.includes(` ${version}`)) return;
   const prefix = join(CACHE, `${program}-${version}`);
   if (!existsSync(join(prefix, "bin", WINDOWS ? `${program}.exe` : program))) {
+    if (output([program, "--version"])?.includes(` ${version}`)) return;
     say(`Building ${crate} ${version} in ${prefix} (a few minutes, once)`);
     const requirement = version.split(".").length < 3 ? `~${version}` : version;
     const advice = "Check your connection, and that a C compiler and linker are installed. Then try again.";

@@ -3,11 +3,13 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import axe from "axe-core";
 import { launchChromium } from "../../scripts/lib/browsers.mjs";
 import { serve } from "../../scripts/lib/serve.mjs";
 import { ROOT } from "../../scripts/lib/shell.mjs";
+import { TIMEOUT_MS, eventually } from "./eventually.mjs";
+
+export { eventually };
 
 /** @typedef {import("playwright-core").Page} Page */
 /** @typedef {import("playwright-core").Locator} Locator */
@@ -17,8 +19,6 @@ import { ROOT } from "../../scripts/lib/shell.mjs";
  * before the page loads.
  * @typedef {import("playwright-core").BrowserContextOptions & { allowErrors?: boolean, prepare?: (page: Page) => unknown }} OpenOptions
  */
-
-const TIMEOUT_MS = 20_000;
 
 /** @type {Map<string, string>} */
 const texts = new Map();
@@ -79,19 +79,6 @@ export function openHtml(t, html, options) {
 export function link(keys) {
   const pairs = Object.entries(keys).map(([key, value]) => `${key}=${encodeURIComponent(value)}`);
   return `#${pairs.join("&")}`;
-}
-
-/** Repeats `check` until it stops throwing. @template T @param {() => T | Promise<T>} check @returns {Promise<T>} */
-export async function eventually(check) {
-  const deadline = Date.now() + TIMEOUT_MS;
-  for (;;) {
-    try {
-      return await check();
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-      await sleep(25);
-    }
-  }
 }
 
 /** Waits until an element's text, or a text box's value, matches. @param {Locator} locator @param {RegExp} pattern */
