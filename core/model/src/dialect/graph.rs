@@ -19,8 +19,8 @@ use crate::syntax::{Field, Kind, Source, Value};
 pub fn read(source: &Source, cx: &mut Context) -> Option<Result<Vec<Value>>> {
     let read = match source.text() {
         text if raw::recognise(text) => raw::read,
-        text if onnx::recognise(text) => onnx::read,
         text if mlir::recognise(text) => mlir::read,
+        text if onnx::recognise(text) => onnx::read,
         _ => return None,
     };
     Some(read(source, cx))

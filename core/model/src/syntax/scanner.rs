@@ -34,31 +34,40 @@ impl<'a> Scanner<'a> {
 
     /// The text from the next token on.
     pub fn rest(&mut self) -> &'a str {
-        loop {
-            let rest = self.raw();
-            let Some(&byte) = rest.as_bytes().first() else { return rest };
-            self.at += match byte {
-                b' ' | b'\t' => 1,
-                b'\n' if !self.lines => 1,
-                b'\\' if rest.starts_with("\\\n") => 2,
-                b'#' | b'/' => match self.comments.iter().find(|&opening| rest.starts_with(opening)) {
-                    Some(&"/*") => rest.find("*/").map_or(rest.len(), |end| end + 2),
-                    Some(_) => rest.find('\n').unwrap_or(rest.len()),
-                    None => return rest,
-                },
-                _ => return rest,
-            };
-        }
+        self.peek();
+        self.raw()
     }
 
     /// The first byte of the next token, or `None` at the end.
     pub fn peek(&mut self) -> Option<u8> {
-        self.rest().bytes().next()
+        let bytes = self.source.text().as_bytes();
+        while self.at < bytes.len() {
+            self.at += match bytes[self.at] {
+                b' ' | b'\t' => 1,
+                b'\n' if !self.lines => 1,
+                b'\\' if bytes.get(self.at + 1) == Some(&b'\n') => 2,
+                byte @ (b'#' | b'/') => match self.comment() {
+                    Some(length) => length,
+                    None => return Some(byte),
+                },
+                byte => return Some(byte),
+            };
+        }
+        None
+    }
+
+    /// The length of the comment that starts here, if one does.
+    fn comment(&self) -> Option<usize> {
+        let rest = self.raw();
+        Some(match *self.comments.iter().find(|&opening| rest.starts_with(opening))? {
+            "/*" => rest.find("*/").map_or(rest.len(), |end| end + 2),
+            _ => rest.find('\n').unwrap_or(rest.len()),
+        })
     }
 
     /// Reads `bytes` bytes, with nothing skipped.
     pub fn advance(&mut self, bytes: usize) -> &'a str {
-        let text = self.raw().get(..bytes).unwrap_or(self.raw());
+        let text = self.source.text().get(self.at..self.at.saturating_add(bytes)).unwrap_or_else(|| self.raw());
         self.at += text.len();
         self.end = self.at;
         text
@@ -66,7 +75,7 @@ impl<'a> Scanner<'a> {
 
     /// Where the next token starts in the clean text, for [`since`](Self::since).
     pub fn mark(&mut self) -> usize {
-        self.rest();
+        self.peek();
         self.at
     }
 
@@ -82,9 +91,12 @@ impl<'a> Scanner<'a> {
 
     /// Whether `token` comes next. A token that ends in a letter or digit must end a word.
     pub fn sees(&mut self, token: &str) -> bool {
-        let (rest, token) = (self.rest().as_bytes(), token.as_bytes());
-        rest.first() == token.first()
-            && rest.starts_with(token)
+        let token = token.as_bytes();
+        if self.peek() != token.first().copied() {
+            return false;
+        }
+        let rest = &self.source.text().as_bytes()[self.at..];
+        (token.len() == 1 || rest.starts_with(token))
             && !(token.last().is_some_and(|&last| is_word_byte(last))
                 && rest.get(token.len()).is_some_and(|&next| is_word_byte(next)))
     }
@@ -129,8 +141,15 @@ impl<'a> Scanner<'a> {
 
     /// Reads a number if one comes next: signed, decimal, or with `0x`, `0o` or `0b`. Any suffix is left unread.
     pub fn number(&mut self) -> Result<Option<Value>> {
-        let (mark, rest) = (self.mark(), self.rest());
-        let bytes = rest.as_bytes();
+        if !matches!(self.peek(), Some(b'0'..=b'9' | b'+' | b'-' | b'.')) {
+            return Ok(None);
+        }
+        let (mark, bytes) = (self.at, self.raw().as_bytes());
+        // Most numbers are one digit.
+        if let [digit @ b'0'..=b'9', b',' | b')' | b']' | b' ' | b'\n', ..] = *bytes {
+            self.advance(1);
+            return Ok(Some(Kind::Int((digit - b'0').into()).at(self.since(mark))));
+        }
         let is = |at: usize, set: &[u8]| bytes.get(at).is_some_and(|byte| set.contains(byte));
         let is_digit = |at: usize, radix| bytes.get(at).is_some_and(|&byte| char::from(byte).is_digit(radix));
         let digits = |mut at: usize, radix| {
@@ -176,13 +195,12 @@ impl<'a> Scanner<'a> {
 
     /// Reads a string in single, double or triple quotes if one comes next. Escapes are left as they are written.
     pub fn string(&mut self) -> Result<Option<&'a str>> {
-        let (mark, rest) = (self.mark(), self.rest());
-        let bytes = rest.as_bytes();
-        let Some(&quote @ (b'"' | b'\'' | b'`')) = bytes.first() else { return Ok(None) };
+        let Some(quote @ (b'"' | b'\'' | b'`')) = self.peek() else { return Ok(None) };
+        let (mark, bytes) = (self.at, self.raw().as_bytes());
         let width = if bytes.starts_with(&[quote; 3]) { 3 } else { 1 };
         let mut at = width;
         while let Some(&byte) = bytes.get(at).filter(|&&byte| byte != b'\n' || width == 3 || quote == b'`') {
-            if bytes[at..].starts_with(&bytes[..width]) {
+            if byte == quote && bytes[at..].starts_with(&bytes[..width]) {
                 return Ok(Some(&self.advance(at + width)[width..at]));
             }
             at += if byte == b'\\' { 2 } else { 1 };

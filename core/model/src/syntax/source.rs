@@ -18,6 +18,8 @@ struct Piece {
     /// Where it starts in the clean text.
     clean: usize,
     original: Span,
+    /// Whether it is the original's own bytes. Neighbours that are make one piece, so plain text has only one.
+    copied: bool,
 }
 
 /// What a character stands for, if it is not itself.
@@ -43,7 +45,8 @@ fn is_blank(character: char) -> bool {
 }
 
 fn unindented(line: &str) -> &str {
-    line.trim_start_matches(is_blank)
+    let rest = &line[line.bytes().take_while(|&byte| byte == b' ').count()..];
+    if rest.as_bytes().first().is_some_and(u8::is_ascii_graphic) { rest } else { rest.trim_start_matches(is_blank) }
 }
 
 fn is_fence(line: &str) -> bool {
@@ -72,6 +75,9 @@ fn is_magic(line: &str) -> bool {
     let line = unindented(line);
     let Some(command) = line.strip_prefix(['%', '!']) else { return false };
     let command = command.trim_start_matches('%');
+    if !command.starts_with(|c: char| c.is_ascii_lowercase()) {
+        return false;
+    }
     let rest = command.trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '_' || c == '-');
     let name = &command[..command.len() - rest.len()];
     // MLIR's values and type aliases start with the same signs, so only well-known commands count.
@@ -85,14 +91,21 @@ fn is_magic(line: &str) -> bool {
 /// Each line with its offset, whatever ends it.
 fn lines(text: &str) -> Vec<(usize, &str)> {
     let mut lines = Vec::new();
-    let mut start = 0;
-    for (at, character) in text.char_indices() {
-        if matches!(character, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}') {
-            if !(character == '\n' && text[..at].ends_with('\r')) {
-                lines.push((start, &text[start..at]));
-            }
-            start = at + character.len_utf8();
+    let (bytes, mut start, mut at) = (text.as_bytes(), 0, 0);
+    while at < bytes.len() {
+        let width = match bytes[at..] {
+            [b' '..0x80, ..] => 0,
+            [b'\r', b'\n', ..] | [0xc2, 0x85, ..] => 2,
+            [b'\n' | b'\r', ..] => 1,
+            // The line and paragraph separators.
+            [0xe2, 0x80, 0xa8 | 0xa9, ..] => 3,
+            _ => 0,
+        };
+        if width > 0 {
+            lines.push((start, &text[start..at]));
+            start = at + width;
         }
+        at += width.max(1);
     }
     lines.push((start, &text[start..]));
     lines
@@ -119,8 +132,11 @@ impl Open {
     /// Whether any of `line` lies in a docstring, where prompts and fences are only examples.
     fn documents(&mut self, line: &str) -> bool {
         let before = self.in_docstring;
-        let quotes = line.as_bytes().windows(3).filter(|&three| three == b"\"\"\"" || three == b"'''").count();
-        self.in_docstring ^= quotes % 2 == 1;
+        let mut rest = line.as_bytes();
+        while let [first, after @ ..] = rest {
+            self.in_docstring ^= matches!((first, after), (b'"', [b'"', b'"', ..]) | (b'\'', [b'\'', b'\'', ..]));
+            rest = after;
+        }
         before
     }
 }
@@ -131,8 +147,11 @@ impl Source {
         let (bytes, most) = (original.len(), limits::SOURCE_BYTES);
         ensure!(bytes <= most, Limit, "the source has {bytes} bytes, past the limit of {most}");
         let mut lines = lines(original);
-        keep_fenced(&mut lines);
-        keep_prompted(&mut lines);
+        // Most texts have no line that could open a fence or hold a prompt.
+        if lines.iter().any(|(_, line)| unindented(line).starts_with(['`', '~', '>', 'I'])) {
+            keep_fenced(&mut lines);
+            keep_prompted(&mut lines);
+        }
         let mut source = Self { text: String::with_capacity(bytes + 1), pieces: Vec::new() };
         // Backticks round the whole text are Markdown's inline code.
         if let [(start, line)] = &mut lines[..] {
@@ -142,31 +161,37 @@ impl Source {
         }
         for (start, line) in lines {
             if !is_magic(line) {
-                source.push_line(start, line);
+                source.push_line(start, line, original.as_bytes().get(start + line.len()) == Some(&b'\n'));
             }
         }
         Ok(source)
     }
 
-    fn push_line(&mut self, start: usize, line: &str) {
+    /// Adds `line`, which is `fed` if a line feed follows it in the original too.
+    fn push_line(&mut self, start: usize, line: &str, fed: bool) {
         let mut copied = 0;
-        for (at, character) in line.char_indices() {
+        let ordinary = line.as_bytes().iter().all(|byte| matches!(byte, b' '..0x80 | b'\t'));
+        for (at, character) in if ordinary { "" } else { line }.char_indices() {
             if let Some(replacement) = plain(character) {
-                self.push(&line[copied..at], start + copied, start + at);
+                self.push(&line[copied..at], Span::new(start + copied, start + at), true);
                 copied = at + character.len_utf8();
-                self.push(replacement, start + at, start + copied);
+                self.push(replacement, Span::new(start + at, start + copied), false);
             }
         }
         let end = start + line.len();
-        self.push(&line[copied..], start + copied, end);
-        self.push("\n", end, end);
+        self.push(&line[copied..], Span::new(start + copied, end), true);
+        self.push("\n", Span::new(end, end + usize::from(fed)), fed);
     }
 
-    fn push(&mut self, text: &str, start: usize, end: usize) {
-        if !text.is_empty() {
-            self.pieces.push(Piece { clean: self.text.len(), original: Span::new(start, end) });
-            self.text.push_str(text);
+    fn push(&mut self, text: &str, original: Span, copied: bool) {
+        match self.pieces.last_mut() {
+            _ if text.is_empty() => {}
+            Some(last) if copied && last.copied && last.original.end == original.start => {
+                last.original.end = original.end
+            }
+            _ => self.pieces.push(Piece { clean: self.text.len(), original, copied }),
         }
+        self.text.push_str(text);
     }
 
     /// The same source with another clean text, in which no byte has moved.
@@ -187,11 +212,12 @@ impl Source {
 
     /// Where the clean byte `at` starts in the original, or where it ends.
     fn locate(&self, at: usize, end: bool) -> usize {
-        let next = self.pieces.partition_point(|piece| piece.clean <= at);
-        let Some(&Piece { clean, original }) = self.pieces.get(next.wrapping_sub(1)) else { return 0 };
-        let length = self.pieces.get(next).map_or(self.text.len(), |piece| piece.clean) - clean;
-        // An ellipsis has three bytes in both forms, but the original cannot be split.
-        if length == original.end - original.start && self.text.get(clean..clean + length) != Some("...") {
+        let next = match self.pieces[..] {
+            [_, second, ..] if at < second.clean => 1,
+            _ => self.pieces.partition_point(|piece| piece.clean <= at),
+        };
+        let Some(&Piece { clean, original, copied }) = self.pieces.get(next.wrapping_sub(1)) else { return 0 };
+        if copied {
             (original.start + at - clean + usize::from(end)).min(original.end)
         } else if end {
             original.end

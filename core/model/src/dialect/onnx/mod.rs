@@ -123,7 +123,7 @@ pub fn recognise(text: &str) -> bool {
     let bare = first.split_once("= ").and_then(|(_, call)| call.split_once(" ("));
     let bare =
         bare.is_some_and(|(op, inputs)| inputs.starts_with(char::is_alphabetic) && Function::find(OPS, op).is_some());
-    header || graph || bare || lines.any(node)
+    header || graph || bare || (text.contains('<') && lines.any(node))
 }
 
 /// Reads an ONNX text.
