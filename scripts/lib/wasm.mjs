@@ -15,14 +15,16 @@ const KERNELS = {
   sources: ["core/base", "core/image", "core/kernel", "npm/src", "npm/Cargo.toml"],
   optimise: "-O3",
 };
-const FULL = { ...KERNELS, flavour: "full", flags: [], sources: ["core", "npm/src", "npm/Cargo.toml", "static"] };
+// The readers are built small for the element and the page. Here, where no download budget binds, they are built fast.
+const FAST = ["--config", "profile.release.package.stridelab-model.opt-level=3"];
+const FULL = { ...KERNELS, flavour: "full", flags: FAST, sources: ["core", "npm/src", "npm/Cargo.toml", "static"] };
 
 /** Each wasm file. Those of one `flavour` share their glue. @type {Record<string, typeof KERNELS>} */
 export const WASM = {
   kernels: KERNELS,
   "kernels-relaxed": { ...KERNELS, flags: [...KERNELS.flags, ...RELAXED] },
   full: FULL,
-  "full-relaxed": { ...FULL, flags: RELAXED },
+  "full-relaxed": { ...FULL, flags: [...FAST, ...RELAXED] },
   element: {
     flavour: "element",
     crate: "stridelab-element",
