@@ -13,7 +13,7 @@ const KERNELS = {
   crate: "stridelab-wasm",
   flags: ["--no-default-features"],
   sources: ["core/base", "core/image", "core/kernel", "npm/src", "npm/Cargo.toml"],
-  optimise: "-O3",
+  optimise: ["-O3"],
 };
 // The readers are built small for the element and the page. Here, where no download budget binds, they are built fast.
 const FAST = ["--config", "profile.release.package.stridelab-model.opt-level=3"];
@@ -30,18 +30,21 @@ export const WASM = {
     crate: "stridelab-element",
     flags: [],
     sources: ["core", "app", "static"],
-    optimise: "-Oz",
+    // Inlining less leaves more that repeats, which gzip likes.
+    optimise: ["-Oz", "--one-caller-inline-max-function-size=30"],
   },
 };
 
-/** Shrinks a wasm file in place, with the features that it declares. @param {string} file @param {string} level */
-function optimise(file, level) {
-  run(["wasm-opt", level, "--strip-debug", "--strip-producers", "--strip-target-features", file, "-o", file]);
+/** Shrinks a wasm file in place, with the features that it declares. @param {string} file @param {string[]} passes */
+function optimise(file, passes) {
+  const strip = ["--strip-debug", "--strip-producers", "--strip-target-features"];
+  // In order of their names, functions that are alike lie within gzip's window of one another.
+  run(["wasm-opt", ...passes, "--reorder-functions-by-name", ...strip, file, "-o", file]);
 }
 
 /** @param {string} name @param {boolean} dev @param {string} folder */
 function compile(name, dev, folder) {
-  const { crate, flags, optimise: level } = WASM[name];
+  const { crate, flags, optimise: passes } = WASM[name];
   say(`Building ${name}.wasm${dev ? " (dev profile)" : ""}`);
   const profile = dev ? [] : ["--release"];
   run(["cargo", "build", "-p", crate, "--lib", "--target", TARGET, ...profile, ...flags]);
@@ -56,7 +59,7 @@ function compile(name, dev, folder) {
     "--out-dir",
     folder,
   ]);
-  if (!dev) optimise(join(folder, "bindings_bg.wasm"), level);
+  if (!dev) optimise(join(folder, "bindings_bg.wasm"), passes);
 }
 
 /** Writes `lib/NAME.wasm`, and its bindings in `npm/generated`. @param {string} name @param {boolean} dev */
