@@ -145,6 +145,19 @@ pub fn elementwise(cx: &mut Context, args: &Arguments) -> Result<Value> {
     output.map(Value::from)
 }
 
+/// The sum of any number of `inputs`, or their mean, maximum or minimum if the name says so.
+pub fn variadic(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    let (tensors, operator) = (cx.tensors(args.value("inputs")?)?, operator(&args.name).unwrap_or(Operator::Add));
+    let mut total = tensors[0];
+    for &next in &tensors[1..] {
+        total = binary(cx, operator, total, next)?;
+    }
+    if &*args.name == "Mean" {
+        total = with_number(cx, Operator::Divide, total, tensors.len() as f64)?;
+    }
+    Ok(total.into())
+}
+
 /// A leaky ReLU. TensorFlow's slope is 0.2 by default, and the others' 0.01.
 pub fn leaky_relu(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let default = if args.takes_tensor("features") { 0.2 } else { 0.01 };

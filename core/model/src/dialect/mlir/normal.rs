@@ -4,8 +4,6 @@ use std::mem::take;
 
 use stridelab_base::{Result, Span, error, limits};
 
-use super::stablehlo;
-use crate::dialect::binder::Signature;
 use crate::dialect::graph::{CALL, GROUP};
 use crate::dialect::tensorflow::raw;
 use crate::dialect::{compose, is_among};
@@ -13,12 +11,22 @@ use crate::program::Element;
 use crate::syntax::graph::{Block, Literal, Name, Operation};
 use crate::syntax::{Field, Kind, Value};
 
+/// The settings of a convolution's window, as the custom form and the generic form name them.
+const WINDOW: [(&str, &str); 5] = [
+    ("stride", "window_strides"),
+    ("pad", "padding"),
+    ("lhs_dilate", "lhs_dilation"),
+    ("rhs_dilate", "rhs_dilation"),
+    ("reverse", "window_reversal"),
+];
+
 /// Normalises the ops of `block`. `refer` hears of each function that an op names, and tells what that computes.
 pub fn normalise(block: &mut Block, refer: &mut dyn FnMut(&str) -> Option<Kind>) -> Result<()> {
-    // A test's assertions, and ops that only order others or stand for no tensor.
+    // A test's assertions, and ops that only order others or stand for no tensor. What a placeholder or a
+    // variable defines is then an operand.
     block.operations.retain(|op| {
         let checks = [Some(&op.name), op.label.as_ref()].into_iter().flatten().any(|name| name.starts_with("check."));
-        !checks && !is_among(op.short_name(), "NoOp no_value")
+        !checks && !is_among(op.short_name(), "NoOp no_value Placeholder VarHandleOp")
     });
     for op in &mut block.operations {
         if is_among(op.short_name(), "constant Const pseudo_const pseudo_qconst external_const") {
@@ -118,9 +126,10 @@ fn spell_out(op: &mut Operation) -> Result<()> {
         }
     }
     // Where the attribute dictionary repeats a setting of the window, the window's stands.
-    for entry in window.iter().take(8) {
-        let generic = Signature::new(stablehlo::OPS[0].signature).parameter(entry.name.as_deref(), 0).map(|it| it.name);
-        op.attributes.retain(|field| field.name.as_deref() != generic);
+    for (custom, generic) in WINDOW {
+        if window.iter().any(|entry| entry.is(custom)) {
+            op.attributes.retain(|field| !field.is(generic));
+        }
     }
     op.attributes.append(&mut window);
     Ok(())

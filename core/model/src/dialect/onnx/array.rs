@@ -213,15 +213,6 @@ pub fn gemm(cx: &mut Context, args: &Arguments) -> Result<Value> {
     cx.give(Op::Binary(Operator::Add), &[product, bias])
 }
 
-/// `Sum`, `Mean`, `Max` and `Min`, of any number of tensors.
-pub fn variadic(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    let (tensors, operator) =
-        (cx.tensors(args.value("inputs")?)?, compose::operator(&args.name).unwrap_or(Operator::Add));
-    let total = tensors[1..].iter().try_fold(tensors[0], |total, &next| compose::binary(cx, operator, total, next))?;
-    if &*args.name == "Mean" { with_number(cx, Operator::Divide, total, tensors.len() as f64) } else { Ok(total) }
-        .map(Value::from)
-}
-
 /// A reduction or an arg-maximum, read by `read` once ONNX's defaults are written out.
 pub fn reduce(cx: &mut Context, args: &Arguments, read: crate::dialect::Reader) -> Result<Value> {
     let mut args = args.clone();

@@ -65,7 +65,7 @@ const OPS: &[Function] = &[
     function("Gelu", "@X * approximate?", |cx, args| common::map(cx, args, if args.choice("approximate", "none tanh")? == "tanh" { program::Function::GeluTanh } else { program::Function::Gelu })),
     function("Clip", "@x @min? @max?", compose::clamp),
     function("Add Sub Mul Div Pow PRelu Less LessOrEqual Greater GreaterOrEqual Equal", "@A @B", compose::elementwise),
-    function("Sum Mean Max Min", "*@inputs", array::variadic),
+    function("Sum Mean Max Min", "*@inputs", compose::variadic),
     function("Where", "@condition @X @Y", compose::select),
     function("Softmax LogSoftmax", "@input * axis?", common::softmax),
     function("ReduceMean ReduceSum ReduceProd ReduceMax ReduceMin ReduceL2", "@data axes? * keepdims? noop_with_empty_axes?", |cx, args| array::reduce(cx, args, common::reduce)),

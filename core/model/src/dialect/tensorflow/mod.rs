@@ -75,6 +75,7 @@ const GENERAL: &[Function] = &[
     function("sigmoid tanh softplus softsign log_sigmoid exp log log1p expm1 erf erfc sqrt rsqrt abs negative floor ceil round square reciprocal", "@x|features ~name", compose::elementwise),
     function("add subtract multiply divide truediv pow maximum minimum", "@x @y ~name", common::binary),
     function("less less_equal greater greater_equal equal not_equal", "@x @y ~name", compose::elementwise),
+    function("add_n", "@inputs ~name", compose::variadic),
     function("where", "@condition @x @y ~name", compose::select),
     function("clip_by_value", "@t clip_value_min clip_value_max ~name", common::clip),
     function("softmax log_softmax", "@logits axis? ~name", common::softmax),

@@ -45,7 +45,7 @@ pub const OPS: &[Function] = &[
     function("SplitV", "@value sizes|size_splits axis ~num_split|num_splits ~name", array::split),
     function("Tile", "@input multiples ~name", compose::tile),
     function("BroadcastTo", "@input shape ~name", compose::broadcast_to),
-    function("Fill", "shape|dims @value ~name", compose::broadcast_to),
+    function("Fill", "shape|dims @value ~index_type ~name", compose::broadcast_to),
     function("GatherV2 Gather", "@params indices axis? batch_dims? ~validate_indices ~name", compose::gather),
     function("Shape", "@input ~out_type ~name", array::shape),
     function("Range", "start limit delta ~name", common::arange),
@@ -58,6 +58,7 @@ pub const OPS: &[Function] = &[
     function("MatMul BatchMatMul BatchMatMulV#", "@a|x @b|y transpose_a|adj_x? transpose_b|adj_y? ~grad_a|grad_x ~grad_b|grad_y ~asymmetric_quantize_inputs ~name", array::matmul),
     function("Relu Relu6 Elu Selu Sigmoid Logistic HardSwish Tanh Softplus Softsign Exp Log Log1p Expm1 Erf Erfc Sqrt Rsqrt Abs Neg Floor Ceil Round Square Reciprocal", "@x|features ~name", compose::elementwise),
     function("Add AddV2 Sub Mul Div RealDiv Pow Maximum Minimum Prelu Less LessEqual Greater GreaterEqual Equal NotEqual", "@x @y ~incompatible_shape_error ~name", compose::elementwise),
+    function("AddN", "*@inputs ~name", compose::variadic),
     function("SelectV2 Select", "@condition @t|x @e|y ~name", compose::select),
     function("ClipByValue", "@x|t @min|clip_value_min @max|clip_value_max ~name", compose::clamp),
     function("LeakyRelu", "@features alpha? ~name", compose::leaky_relu),
@@ -73,13 +74,13 @@ pub const OPS: &[Function] = &[
 
 /// Drops the attributes that have no effect on the arithmetic: types that the tensors state, and tools' own notes.
 pub fn drop_annotations(op: &mut Operation) {
-    let passed = "T U N Ta Tb Tk Tidx Tdim Tlen Tout Tperm Tshape Taxis Tcrops Tparams Tindices Tpaddings Tmultiples \
-                  Tblock_shape TInput Index index_type SrcT device name attr_map";
-    op.attributes.retain(|field| {
-        field
-            .name
-            .as_deref()
-            .is_none_or(|name| !(name.starts_with('_') || name.contains('.') || is_among(name, passed)))
+    let types = "T U N Ta Tb Tk Tidx Tdim Tlen Tout Tperm Tshape Taxis Tcrops Tparams Tindices Tpaddings Tmultiples \
+                 Tblock_shape TInput Index SrcT";
+    op.attributes.retain(|field| match field.name.as_deref() {
+        None => true,
+        Some("device" | "name" | "attr_map") => false,
+        Some(name) if name.starts_with(|first: char| first.is_ascii_uppercase()) => !is_among(name, types),
+        Some(name) => !name.starts_with('_') && !name.contains('.'),
     });
 }
 
