@@ -3,6 +3,7 @@
 use js_sys::{Array, Object, Reflect};
 use leptos::prelude::*;
 use std::time::Duration;
+use stridelab_core::model::program::Extent;
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, BlobPropertyBag, HtmlElement, Url};
 
@@ -46,4 +47,14 @@ pub fn save(name: &str, contents: &JsValue, media_type: &str) {
     link.unchecked_ref::<HtmlElement>().click();
     // Safari reads the address after the click has returned.
     set_timeout(move || _ = Url::revoke_object_url(&url), Duration::from_secs(60));
+}
+
+/// A shape as the package has it: an array of numbers, with `null` for an unknown extent.
+pub fn shape(extents: &[Extent]) -> JsValue {
+    extents.iter().map(|extent| extent.map_or(JsValue::NULL, |extent| (extent as f64).into())).collect::<Array>().into()
+}
+
+/// Shapes as the package has them.
+pub fn shapes(shapes: &[Vec<Extent>]) -> JsValue {
+    shapes.iter().map(|extents| shape(extents)).collect::<Array>().into()
 }

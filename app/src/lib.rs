@@ -9,6 +9,8 @@
 pub mod browser;
 pub mod controls;
 pub mod page;
+pub mod reading;
+pub mod shared;
 pub mod state;
 pub mod views;
 pub mod worker;

@@ -14,6 +14,8 @@ pub enum Change {
     Step,
     /// With its neighbours: a keystroke, or part of a drag.
     Nudge,
+    /// Not at all: the animation's place.
+    Aside,
 }
 
 /// A piece of text that a control shows and changes.

@@ -42,7 +42,7 @@ fn write(writer: StoredValue<Writer>, fragment: String, change: Change) {
     let mut this = writer.write_value();
     let now = (change == Change::Nudge).then(js_sys::Date::now);
     let before = std::mem::replace(&mut this.nudged_at, now);
-    if now.zip(before).is_some_and(|(now, before)| now - before < PAUSE_MS) {
+    if change == Change::Aside || now.zip(before).is_some_and(|(now, before)| now - before < PAUSE_MS) {
         if this.unwritten.replace(fragment).is_none() {
             set_timeout(move || writer.write_value().flush(), SETTLE);
         }
