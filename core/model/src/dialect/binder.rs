@@ -146,7 +146,10 @@ pub fn closest<'a>(name: &str, candidates: &mut dyn Iterator<Item = &'a str>) ->
         for (index, letter) in name.bytes().enumerate() {
             let mut diagonal = std::mem::replace(&mut row[0], index + 1);
             for (at, other) in candidate.bytes().enumerate() {
-                let replaced = diagonal + usize::from(!letter.eq_ignore_ascii_case(&other));
+                // Two letters that have changed places make one edit, so the second of them is free.
+                let before = |text: &str, at: usize| text.as_bytes().get(at.wrapping_sub(1)).copied();
+                let swapped = before(name, index) == Some(other) && before(candidate, at) == Some(letter);
+                let replaced = diagonal + usize::from(!letter.eq_ignore_ascii_case(&other) && !swapped);
                 diagonal = row[at + 1];
                 row[at + 1] = replaced.min(diagonal + 1).min(row[at] + 1);
             }

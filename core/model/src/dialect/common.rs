@@ -101,7 +101,11 @@ pub fn binary(cx: &mut Context, args: &Arguments) -> Result<Value> {
 /// Applies an operator as Python does: a whole number takes the tensor's element type, and division gives floats.
 pub fn operate(cx: &mut Context, operator: Operator, left: &Value, right: &Value) -> Result<Tensor> {
     let mut side = |value: &Value, other: &Value| match (&value.kind, &other.kind) {
-        (Kind::Int(_), &Kind::Tensor(other)) => cx.constant(value, Some(cx.builder.element(other))),
+        (&Kind::Int(number), &Kind::Tensor(other)) => {
+            let (element, number) = (cx.builder.element(other), number as f64);
+            let (least, most) = super::compose::range_of(element);
+            cx.builder.scalar(if (least..=most).contains(&number) { element } else { Element::Int32 }, number)
+        }
         _ => cx.tensor(value),
     };
     let (mut left, right) = (side(left, right)?, side(right, left)?);

@@ -7,6 +7,7 @@ use stridelab_base::{Result, ensure};
 
 use super::{Arguments, Context, Function, Library, Tensor, common, function};
 use crate::program::{Dims, Extent, Framework, Shown};
+use crate::syntax::Kind;
 
 const fn library(modules: &'static str, functions: &'static [Function]) -> Library {
     Library { framework: Framework::Keras, modules, functions }
@@ -127,7 +128,12 @@ pub(super) fn stated_input(args: &Arguments) -> Result<Option<Vec<Extent>>> {
     if let Some(whole) = args.any(&["batch_shape", "batch_input_shape"]) {
         return whole.extents().map(Some);
     }
-    let Some(each) = args.any(&["shape", "input_shape", "input_dim"]) else { return Ok(None) };
+    let Some(each) = args.any(&["shape", "input_shape", "input_dim"]).filter(|it| it.kind != Kind::Opaque) else {
+        return Ok(None);
+    };
+    if matches!(each.kind, Kind::Undefined(_)) && args.get("input_dim").is_none() {
+        return Err(each.mismatch("a shape, such as (28, 28, 1)"));
+    }
     let batch = args.get("batch_size").map(|size| size.int()).transpose()?;
     Ok(Some([vec![batch], each.extents()?].concat()))
 }

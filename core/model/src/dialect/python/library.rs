@@ -56,7 +56,8 @@ impl<'a> Evaluator<'a, '_> {
                 self.suggested = match homes(word) {
                     (Some(_), None) => Some(Framework::PyTorch),
                     (None, Some(_)) => Some(Framework::Keras),
-                    _ if is_among(word, "input_shape rate axis") => Some(Framework::Keras),
+                    _ if is_among(word, "input_shape rate axis alpha max_value") => Some(Framework::Keras),
+                    (Some(_), Some(_)) if scanner.raw().starts_with("([") => Some(Framework::Keras),
                     _ => names::framework_of(word).filter(|_| scanner.sees(".")),
                 };
             }

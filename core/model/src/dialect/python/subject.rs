@@ -222,8 +222,10 @@ impl Evaluator<'_, '_> {
         let needs = needs.unwrap_or_default();
         let missing =
             needs.iter().find_map(|it| if let Kind::Undefined(name) = &it.value.kind { Some(name) } else { None });
-        let function =
-            unused().filter(|it| !is_class(it)).take(8).find(|it| class.is_none() || self.required(it, 0).is_empty());
+        let function = unused()
+            .filter(|it| !is_class(it) && self.subject.result.is_none())
+            .take(8)
+            .find(|it| class.is_none() || self.required(it, 0).is_empty());
         let (callee, fields) = match (&class, missing, function) {
             (Some(class), None, _) => (class.clone(), needs.clone()),
             (_, _, Some(function)) => (function.clone(), self.required(function, 0)),

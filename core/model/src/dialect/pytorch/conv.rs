@@ -5,7 +5,7 @@ use stridelab_base::{Result, bail, ensure, error};
 
 use super::{dims, each, expect, pad, rank};
 use crate::dialect::{Arguments, Context, Tensor, compose};
-use crate::program::{Conv, Dims, Edge, Extent, Fill, Groups, Op, Whole};
+use crate::program::{Conv, Dims, Edge, Extent, Fill, Groups, Op, Origin, Whole};
 use crate::syntax::Value;
 
 fn is_transposed(args: &Arguments) -> bool {
@@ -61,14 +61,21 @@ const MODES: &str = "zeros reflect replicate circular";
 
 fn finish(cx: &mut Context, conv: Conv, input: Tensor, weight: Tensor, bias: Option<Tensor>) -> Result<Value> {
     let inputs: Vec<Tensor> = [input, weight].into_iter().chain(bias).collect();
-    let [data, filter] = [input, weight].map(|tensor| cx.builder.element(tensor));
-    ensure!(
-        data.is_integer() == filter.is_integer(),
-        Invalid,
-        "the input is {}, but the weights are {}",
-        data.name(),
-        filter.name()
-    );
+    let program = cx.builder.program();
+    // A name with no stated type may be of either.
+    let is_open = |tensor| matches!(*program.origin(tensor), Origin::Operand(at) if !program.operands[at].stated);
+    let [data, filter] = [input, weight].map(|tensor| (cx.builder.element(tensor), is_open(tensor)));
+    if [(data, filter), (filter, data)]
+        .iter()
+        .any(|&((one, _), (other, open))| one.is_integer() && !other.is_integer() && !open)
+    {
+        bail!(
+            Invalid,
+            "the input is {}, but the weights are {}; convert with `.float()`",
+            data.0.name(),
+            filter.0.name()
+        );
+    }
     let output = cx.apply(Op::Conv(Box::new(conv)), &inputs)?;
     cx.builder.require_fit(output).map(|()| output.into())
 }
