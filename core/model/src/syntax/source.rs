@@ -1,7 +1,8 @@
 //! Undoes what editors, terminals and web pages do to code, and remembers where each byte came from.
 //!
-//! Lines are dropped or shortened (code fences, prompts and the output between them, notebook magics) and characters
-//! are replaced (curly quotes, odd spaces, the Unicode minus). Indentation is left for the grammars to judge.
+//! Lines are dropped or shortened (margins, code fences, prompts and the output between them, notebook magics) and
+//! characters are replaced (curly quotes, odd spaces, the Unicode minus, HTML entities, terminal colours). Indentation
+//! is left for the grammars to judge.
 
 use stridelab_base::{Result, Span, ensure, limits};
 
@@ -38,6 +39,29 @@ fn plain(character: char) -> Option<&'static str> {
         '\u{ff1d}' => "=",
         _ => return None,
     })
+}
+
+/// The length of the character, HTML entity or colour code that `text` starts with, and what it stands for.
+fn replaced(text: &str) -> Option<(usize, &'static str)> {
+    const ENTITIES: [(&str, &str); 7] = [
+        ("&lt;", "<"),
+        ("&gt;", ">"),
+        ("&amp;", "&"),
+        ("&quot;", "\""),
+        ("&#39;", "'"),
+        ("&#x27;", "'"),
+        ("&nbsp;", " "),
+    ];
+    if let Some(code) = text.strip_prefix("\u{1b}[") {
+        let settings = code.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b';').count();
+        return code.as_bytes().get(settings).is_some_and(u8::is_ascii_alphabetic).then_some((settings + 3, ""));
+    }
+    match text.chars().next()? {
+        '&' => {
+            ENTITIES.iter().find(|(entity, _)| text.starts_with(entity)).map(|&(entity, plain)| (entity.len(), plain))
+        }
+        character => plain(character).map(|plain| (character.len_utf8(), plain)),
+    }
 }
 
 fn is_blank(character: char) -> bool {
@@ -147,6 +171,7 @@ impl Source {
         let (bytes, most) = (original.len(), limits::SOURCE_BYTES);
         ensure!(bytes <= most, Limit, "the source has {bytes} bytes, past the limit of {most}");
         let mut lines = lines(original);
+        drop_margin(&mut lines);
         // Most texts have no line that could open a fence or hold a prompt.
         if lines.iter().any(|(_, line)| unindented(line).starts_with(['`', '~', '>', 'I'])) {
             keep_fenced(&mut lines);
@@ -170,11 +195,11 @@ impl Source {
     /// Adds `line`, which is `fed` if a line feed follows it in the original too.
     fn push_line(&mut self, start: usize, line: &str, fed: bool) {
         let mut copied = 0;
-        let ordinary = line.as_bytes().iter().all(|byte| matches!(byte, b' '..0x80 | b'\t'));
-        for (at, character) in if ordinary { "" } else { line }.char_indices() {
-            if let Some(replacement) = plain(character) {
+        let ordinary = line.as_bytes().iter().all(|byte| matches!(byte, b' '..0x80 | b'\t') && *byte != b'&');
+        for (at, _) in if ordinary { "" } else { line }.char_indices() {
+            if let Some((length, replacement)) = replaced(&line[at..]).filter(|_| at >= copied) {
                 self.push(&line[copied..at], Span::new(start + copied, start + at), true);
-                copied = at + character.len_utf8();
+                copied = at + length;
                 self.push(replacement, Span::new(start + at, start + copied), false);
             }
         }
@@ -224,6 +249,37 @@ impl Source {
         } else {
             original.start
         }
+    }
+}
+
+/// A line's number, or 0 for the `>` that quotes it, and the rest of the line.
+fn after_margin(line: &str) -> Option<(usize, &str)> {
+    let line = unindented(line);
+    let (margin, rest) = line.split_at(line.bytes().take_while(u8::is_ascii_digit).count());
+    let (number, rest) = match margin {
+        "" => (0, rest.strip_prefix('>')?),
+        _ => (margin.parse().ok()?, rest.strip_prefix([':', '.', '|']).or(rest.strip_prefix(" |")).unwrap_or(rest)),
+    };
+    Some((number, rest.strip_prefix(is_blank).or(rest.is_empty().then_some(rest))?))
+}
+
+/// Takes off a margin that every line has: quoting, or numbers that count up.
+fn drop_margin(lines: &mut [(usize, &str)]) {
+    let (mut last, mut count) = (None, 0);
+    for (_, line) in lines.iter().filter(|(_, line)| !unindented(line).is_empty()) {
+        match after_margin(line) {
+            Some((number, _)) if last.is_none_or(|last| number > last || number.max(last) == 0) => last = Some(number),
+            _ => return,
+        }
+        count += 1;
+    }
+    // One line that starts with a number may be arithmetic.
+    if count == 1 && last != Some(0) {
+        return;
+    }
+    for (start, line) in lines {
+        let rest = after_margin(line).map_or(*line, |(_, rest)| rest);
+        (*start, *line) = (*start + line.len() - rest.len(), rest);
     }
 }
 

@@ -76,6 +76,7 @@ fn nothing_unknown_is_guessed() {
     invalid("nn.Conv2d(1, 1, 3, strides=2)", "", "did you mean `stride`?", "strides=2");
     invalid("nn.Conv2d(1, 1)", "", "needs the argument `kernel_size`", "nn.Conv2d");
     invalid("nn.MaxPool2d(2, kernel_size=2)", "", "twice", "kernel_size=2");
+    refused("a = 1\nif a:\n    b = 1\n  c = 2", "", ErrorKind::Syntax, "indented like", "c");
     refused("nn.Conv2d(1, 1 3)", "", ErrorKind::Syntax, "expected `,` or `)`", "3");
     refused("nn.Conv2d(1, 1, 3", "", ErrorKind::Syntax, "the text ends", "3");
 }

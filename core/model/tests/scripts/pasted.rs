@@ -30,6 +30,7 @@ fn changed(text: &str) -> Vec<String> {
         each_line(text, |line| format!("> {line}")),
         each_line(text, prompt) + "tensor([[1., 2.],\n        [3., 4.]])",
         text.lines().enumerate().map(|(at, line)| format!("{:>3}  {line}\n", at + 9)).collect(),
+        text.replace("x", "\u{1b}[1;32mx\u{1b}[0m"),
         text.replace('>', "&gt;").replace('\'', "&#39;"),
     ]
 }

@@ -114,6 +114,8 @@ const OPS: &[Function] = &[
     function("shape int_shape", "@x", layers::shape),
     function("cast", "@x dtype", common::cast),
     function("zeros ones", "shape dtype?", common::filled),
+    function("zeros_like ones_like", "@x dtype?", common::filled),
+    function("full", "shape fill_value dtype?", common::filled),
     function("array convert_to_tensor", "@x dtype?", common::array),
     function("arange", "start stop? step? dtype?", common::arange),
 ];

@@ -30,7 +30,13 @@ impl Parser<'_> {
         let mut statements = Vec::new();
         while let Some(indentation) = self.indentation().filter(|&indentation| indentation >= least) {
             match self.compound(indentation)? {
-                Some(statement) => statements.push(statement),
+                Some(statement) => {
+                    let is_first = least == 0 && statements.is_empty();
+                    statements.push(statement);
+                    if self.indentation().is_some_and(|next| next > indentation && !is_first) {
+                        return Err(self.scanner.expected("a line that is indented like an enclosing block"));
+                    }
+                }
                 None => self.line(&mut statements)?,
             }
         }
