@@ -32,11 +32,8 @@ const LAX: &[Function] = &[
     function("conv", "@lhs @rhs window_strides padding ~precision preferred_element_type?", conv),
     function("conv_transpose", "@lhs @rhs strides padding rhs_dilation? dimension_numbers? transpose_kernel? ~precision preferred_element_type? use_consistent_padding?", conv_transpose),
     function("conv_general_dilated_patches", "@lhs window_dimensions|filter_shape window_strides padding lhs_dilation? rhs_dilation? dimension_numbers? ~precision", patches),
-    function("conv_dimension_numbers", "~lhs_shape ~rhs_shape dimension_numbers", |_, args| Ok(args.get("dimension_numbers").cloned().unwrap_or(Kind::None.at(args.span)))),
-    function("ConvDimensionNumbers", "lhs_spec rhs_spec out_spec", |_, args| {
-        let specs = ["lhs_spec", "rhs_spec", "out_spec"].into_iter().map(|name| args.value(name).cloned());
-        Ok(Kind::List(specs.collect::<Result<_>>()?).at(args.span))
-    }),
+    function("conv_dimension_numbers", "~lhs_shape ~rhs_shape dimension_numbers", same_layouts),
+    function("ConvDimensionNumbers", "lhs_spec rhs_spec out_spec", numbered_layouts),
     function("reduce_window", "@operand @init_value computation window_dimensions window_strides? padding? base_dilation? window_dilation?", xla::reduce_window),
     function("reduce", "@operand|operands @init_value|init_values computation dimensions", xla::reduce),
     function("pad", "@operand @padding_value padding_config", xla::pad),
@@ -74,7 +71,7 @@ const RANDOM: &[Function] = &[
     function("normal uniform", "~key shape? dtype? ~minval ~maxval", common::random),
     function("randint", "~key shape ~minval ~maxval dtype?", common::random),
     function("PRNGKey key fold_in", "~seed ~data", |_, args| Ok(Kind::Opaque.at(args.span))),
-    function("split", "~key num?", |_, args| Ok(Kind::List(vec![Kind::Opaque.at(args.span); args.int("num", 2)?.clamp(0, 64) as usize]).at(args.span))),
+    function("split", "~key num?", split_key),
 ];
 
 /// Reads a layout such as `"NHWC"`, whose other letters are spatial axes in the order that the `kernel` has them.
@@ -213,4 +210,19 @@ fn resize(cx: &mut Context, args: &Arguments) -> Result<Value> {
         axes.push((axis, Scale::To(to)));
     }
     cx.give(Op::Resize(Resize { axes, coordinates: Coordinates::HalfPixel, interpolation }), &[input])
+}
+
+/// `conv_dimension_numbers` only respells the layouts, and the convolutions read either spelling.
+fn same_layouts(_: &mut Context, args: &Arguments) -> Result<Value> {
+    Ok(args.get("dimension_numbers").cloned().unwrap_or(Kind::None.at(args.span)))
+}
+
+fn numbered_layouts(_: &mut Context, args: &Arguments) -> Result<Value> {
+    let specs = ["lhs_spec", "rhs_spec", "out_spec"].into_iter().map(|name| args.value(name).cloned());
+    Ok(Kind::List(specs.collect::<Result<_>>()?).at(args.span))
+}
+
+/// Keys play no part, since a random tensor is an operand, but a script may unpack them.
+fn split_key(_: &mut Context, args: &Arguments) -> Result<Value> {
+    Ok(Kind::List(vec![Kind::Opaque.at(args.span); args.int("num", 2)?.clamp(0, 64) as usize]).at(args.span))
 }

@@ -251,7 +251,8 @@ pub fn slice(cx: &mut Context, args: &Arguments) -> Result<Value> {
         if (0..=cells).contains(&size) && !(0..=cells - size).contains(&starts[axis]) {
             let start = starts[axis].clamp(0, cells - size);
             let message = format!(
-                "This slice is moved to fit. {}:{} does not lie in axis {axis}, so JAX takes {start}:{}. Under `jit` it refuses.",
+                "This slice is moved to fit. {}:{} does not lie in axis {axis}, so JAX takes {start}:{}. \
+                 Under `jit` it refuses.",
                 starts[axis],
                 limits[axis],
                 start + size

@@ -3,7 +3,7 @@
 use stridelab_base::{Result, bail, ensure, error};
 
 use crate::dialect::compose::{self, tensor};
-use crate::dialect::{Arguments, Context, Function, common, function, graph, xla};
+use crate::dialect::{Arguments, Context, Function, common, function, graph, numpy, xla};
 use crate::program::{Dims, Op, Operator, Type, axis_index};
 use crate::syntax::{Kind, Value};
 
@@ -27,16 +27,12 @@ pub const OPS: &[Function] = &[
     function("gather", "@operand start_indices * dimension_numbers slice_sizes ~indices_are_sorted", gather),
     function("convert uniform_quantize uniform_dequantize", "@operand * dtype", compose::cast),
     function("reduce", "*@operand computation|applies dimensions", xla::reduce),
-    function("dot", "@lhs @rhs * ~precision_config|precision", |cx, args| compose::matmul(cx, args, [false; 2]).map(Value::from)),
+    function("dot", "@lhs @rhs * ~precision_config|precision", numpy::matmul),
     function("dot_general", "@lhs @rhs * dot_dimension_numbers? contracting_dims? batching_dims? ~precision_config|precision ~algorithm", dot_general),
-    function("batch_norm_inference", "@operand @scale @offset @mean @variance * epsilon feature_index", |cx, args| compose::batch_norm(cx, args, args.int("feature_index", 0)?, 0.0)),
+    function("batch_norm_inference", "@operand @scale @offset @mean @variance * epsilon feature_index", batch_norm),
     function("add subtract multiply divide power maximum minimum broadcast_add broadcast_subtract broadcast_multiply broadcast_divide broadcast_maximum broadcast_minimum", "@lhs @rhs", compose::elementwise),
     function("abs negate exponential exponential_minus_one log log_plus_one logistic tanh sqrt rsqrt floor ceil round_nearest_even erf erfc square", "@operand * ~result_accuracy", compose::elementwise),
-    function("fma", "@a @b @c", |cx, args| {
-        let [a, b, c] = [cx.input(args)?, tensor(cx, args, 1)?, tensor(cx, args, 2)?];
-        let product = cx.apply(Op::Binary(Operator::Multiply), &[a, b])?;
-        cx.give(Op::Binary(Operator::Add), &[product, c])
-    }),
+    function("fma", "@a @b @c", multiply_add),
     function("compare", "@lhs @rhs comparison_direction ~compare_type", compare),
     function("and or", "@lhs @rhs * dtype", logical),
     function("select", "@pred @on_true @on_false", compose::select),
@@ -159,4 +155,14 @@ fn logical(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let inputs = [cx.input(args)?, tensor(cx, args, 1)?];
     ensure!(!compose::element(args.value("dtype")?)?.is_integer(), Unsupported, "operations on bits are not read");
     cx.give(Op::Binary(if args.name.ends_with("and") { Operator::Minimum } else { Operator::Maximum }), &inputs)
+}
+
+fn batch_norm(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    compose::batch_norm(cx, args, args.int("feature_index", 0)?, 0.0)
+}
+
+fn multiply_add(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    let [a, b, c] = [cx.input(args)?, tensor(cx, args, 1)?, tensor(cx, args, 2)?];
+    let product = cx.apply(Op::Binary(Operator::Multiply), &[a, b])?;
+    cx.give(Op::Binary(Operator::Add), &[product, c])
 }

@@ -1,14 +1,15 @@
 //! ONNX, in its text syntax. An attribute that later opsets made an input has one parameter for both.
 
 mod array;
+mod between;
 mod same;
 mod window;
 
-use stridelab_base::{Result, ensure};
+use stridelab_base::Result;
 
 use super::graph::{CALL, Graph, index, unknown_op};
-use super::{Arguments, Context, Function, common, compose, function, numpy};
-use crate::program::{self, Framework, Op};
+use super::{Context, Function, common, compose, function, numpy};
+use crate::program::Framework;
 use crate::syntax::graph::Operation;
 use crate::syntax::{Field, Kind, Source, Value, onnx};
 
@@ -45,24 +46,21 @@ const OPS: &[Function] = &[
     function("Resize", "@X @roi? scales? sizes? * mode? coordinate_transformation_mode? nearest_mode? cubic_coeff_a? exclude_outside? axes? antialias? keep_aspect_ratio_policy? ~extrapolation_value", array::resize),
     function("Upsample", "@X scales * mode?", array::resize),
     function("Identity", "@input", common::unchanged),
-    function("Dropout", "@data ~ratio training_mode? * ~seed ~is_test", |cx, args| inference(args).and_then(|()| common::identity(cx, args))),
-    function("BatchNormalization", "@X @scale @offset @mean @variance * epsilon? ~momentum training_mode? ~spatial ~is_test", |cx, args| inference(args).and_then(|()| compose::batch_norm(cx, args, 1, 1e-5))),
+    function("Dropout", "@data ~ratio training_mode? * ~seed ~is_test", between::dropout),
+    function("BatchNormalization", "@X @scale @offset @mean @variance * epsilon? ~momentum training_mode? ~spatial ~is_test", between::batch_norm),
     function("Cast", "@input * to ~saturate ~round_mode", array::cast),
-    function("CastLike", "@input @target_type * ~saturate", |cx, args| {
-        let (input, like) = (cx.input(args)?, compose::tensor(cx, args, 1)?);
-        common::convert(cx, input, Some(cx.builder.element(like)))
-    }),
+    function("CastLike", "@input @target_type * ~saturate", between::cast_like),
     function("QuantizeLinear", "@x @y_scale @zero_point? * axis? block_size? output_dtype? ~saturate", array::quantise),
     function("DequantizeLinear", "@x @x_scale @zero_point? * axis? block_size?", array::quantise),
     function("Gemm", "@A @B @C? * alpha? beta? transA? transB? ~broadcast", array::gemm),
     function("MatMul", "@A @B", numpy::matmul),
     function("Relu Sigmoid Tanh Softplus Softsign HardSwish Mish Exp Log Erf Sqrt Abs Neg Floor Ceil Round Reciprocal", "@X", compose::elementwise),
     function("Elu Celu", "@X * alpha?", common::unary),
-    function("Selu", "@X * alpha? gamma?", selu),
+    function("Selu", "@X * alpha? gamma?", between::selu),
     function("LeakyRelu", "@X * alpha?", compose::leaky_relu),
-    function("HardSigmoid", "@X * alpha? beta?", |cx, args| common::map(cx, args, program::Function::HardSigmoid(args.float("alpha", 0.2)? as f32, args.float("beta", 0.5)? as f32))),
-    function("ThresholdedRelu", "@X * alpha?", |cx, args| common::map(cx, args, program::Function::Threshold(args.float("alpha", 1.0)? as f32, 0.0))),
-    function("Gelu", "@X * approximate?", |cx, args| common::map(cx, args, if args.choice("approximate", "none tanh")? == "tanh" { program::Function::GeluTanh } else { program::Function::Gelu })),
+    function("HardSigmoid", "@X * alpha? beta?", between::hard_sigmoid),
+    function("ThresholdedRelu", "@X * alpha?", between::thresholded_relu),
+    function("Gelu", "@X * approximate?", between::gelu),
     function("Clip", "@x @min? @max?", compose::clamp),
     function("Add Sub Mul Div Pow PRelu Less LessOrEqual Greater GreaterOrEqual Equal", "@A @B", compose::elementwise),
     function("Sum Mean Max Min", "*@inputs", compose::variadic),
@@ -70,11 +68,7 @@ const OPS: &[Function] = &[
     function("Softmax LogSoftmax", "@input * axis?", common::softmax),
     function("ReduceMean ReduceSum ReduceProd ReduceMax ReduceMin ReduceL2", "@data axes? * keepdims? noop_with_empty_axes?", |cx, args| array::reduce(cx, args, common::reduce)),
     function("ArgMax ArgMin", "@data * axis? keepdims? select_last_index?", |cx, args| array::reduce(cx, args, common::arg_extreme)),
-    function("TopK", "@X k * axis? largest? ~sorted", |cx, args| {
-        let (k, axis, largest) = (compose::one(args.value("k")?)?, args.int("axis", -1)?, args.flag("largest", true)?);
-        let input = cx.input(args)?;
-        cx.apply(Op::TopK { k, axis, largest }, &[input]).map(|values| cx.with_indices(values))
-    }),
+    function("TopK", "@X k * axis? largest? ~sorted", between::top_k),
 ];
 
 /// The ops that meant something else before an opset, each with that opset.
@@ -82,20 +76,6 @@ const EARLIER: &[(i64, Function)] = &[
     (13, function("Softmax LogSoftmax", "@input * axis?", array::flat_softmax)),
     (11, function("Resize", "@X scales * mode?", array::resize)),
 ];
-
-fn inference(args: &Arguments) -> Result<()> {
-    ensure!(!args.flag("training_mode", false)?, Unsupported, "`{}` is read only in inference", args.name);
-    Ok(())
-}
-
-fn selu(cx: &mut Context, args: &Arguments) -> Result<Value> {
-    if args.any(&["alpha", "gamma"]).is_none() {
-        return common::unary(cx, args);
-    }
-    let (input, alpha) = (cx.input(args)?, args.float("alpha", 1.673_263_2)? as f32);
-    let curved = cx.apply(Op::Unary(program::Function::Elu(alpha)), &[input])?;
-    compose::with_number(cx, program::Operator::Multiply, curved, args.float("gamma", 1.050_701)?).map(Value::from)
-}
 
 /// Whether `text` is an ONNX model, a graph, or nodes with attributes.
 pub fn recognise(text: &str) -> bool {

@@ -128,8 +128,8 @@ pub fn pool(cx: &mut Context, args: &Arguments) -> Result<Value> {
         && let Some(agreed) = same::as_implemented(args, &windows, &extents)?
     {
         windows = agreed;
-        let message = "ONNX's implementations place these windows otherwise than its specification. \
-                       onnxruntime and the reference agree, and this is their result. Explicit `pads` are the same everywhere.";
+        let message = "ONNX's implementations place these windows otherwise than its specification. This is the \
+                       result of both onnxruntime and the reference. Explicit `pads` mean the same everywhere.";
         cx.builder.note("implementation-padding", message.into());
     }
     if &*args.name != "MaxPool" {

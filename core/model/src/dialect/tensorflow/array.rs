@@ -126,7 +126,8 @@ pub fn batch_blocks(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let input = if to_batch { pad(cx, input)? } else { input };
     let (shape, cells) = (cx.shape(input)?, volume(&blocks));
 
-    // The axes of the finest form are the blocks', the batch, the coarse spatial ones and the rest, as the batch has them.
+    // Opened up, the batched side has the axes: blocks, batch, coarse cells, the rest. `spaced` is their order on the
+    // other side, where each block follows its coarse cell.
     let mut fine = [&blocks[..], &shape[..=count], &[volume(&shape[count + 1..])]].concat();
     let mut spaced = vec![count];
     spaced.extend((0..count).flat_map(|axis| [count + 1 + axis, axis]).chain([2 * count + 1]));

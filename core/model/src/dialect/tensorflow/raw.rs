@@ -4,7 +4,7 @@ use stridelab_base::Result;
 
 use super::{array, window};
 use crate::dialect::graph::{Graph, index, unknown_op};
-use crate::dialect::{Context, Function, common, compose, function, is_among, xla};
+use crate::dialect::{Arguments, Context, Function, common, compose, function, is_among, xla};
 use crate::program::Framework;
 use crate::syntax::graph::Operation;
 use crate::syntax::{Source, Value, graphdef};
@@ -34,10 +34,7 @@ pub const OPS: &[Function] = &[
     function("ReverseV2", "@tensor axis ~name", common::flip),
     function("Reshape", "@tensor shape ~name", common::reshape),
     function("Squeeze", "@input axis|squeeze_dims? ~name", array::squeeze),
-    function("ExpandDims", "@input axis|dim ~name", |cx, args| {
-        let (input, axis) = (cx.input(args)?, compose::one(args.value("axis")?)?);
-        common::with_new_axis(cx, input, axis).map(Value::from)
-    }),
+    function("ExpandDims", "@input axis|dim ~name", expand_dims),
     function("ConcatV2", "*@values axis? ~name", array::concat),
     function("Concat", "axis|concat_dim *@values ~name", array::concat),
     function("Pack", "*@values axis? ~values_count ~name", array::pack),
@@ -106,4 +103,10 @@ pub fn read(source: &Source, cx: &mut Context) -> Result<Vec<Value>> {
     };
     cx.builder.set_framework(Framework::TensorFlow);
     Graph { functions: &[], places: &index(&[]), lookup: &lookup, closed: false }.read(cx, &block)
+}
+
+/// `ExpandDims`, whose axis may be a list of one.
+fn expand_dims(cx: &mut Context, args: &Arguments) -> Result<Value> {
+    let (input, axis) = (cx.input(args)?, compose::one(args.value("axis")?)?);
+    common::with_new_axis(cx, input, axis).map(Value::from)
 }

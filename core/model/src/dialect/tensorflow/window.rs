@@ -35,7 +35,8 @@ fn spatial_count(cx: &Context, args: &Arguments, tensors: &[Tensor]) -> usize {
     args.rank().or(ranks.chain(lists).next().filter(|_| open).map(|rank| rank.saturating_sub(2))).unwrap_or(2)
 }
 
-/// A setting for every axis, in the tensor's order. Python's wrappers also take one number, or one for each spatial axis.
+/// A setting for every axis, in the tensor's order. Python's wrappers also take one number, or one for each
+/// spatial axis.
 fn for_every_axis(args: &Arguments, names: &[&str], dims: &Dims) -> Result<Vec<i64>> {
     let (count, mut numbers) = (dims.spatial.len(), vec![1; dims.rank()]);
     let Some(value) = args.any(names) else { return Ok(numbers) };
