@@ -82,7 +82,7 @@ fn conv(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let mut edges = vec![Edge::default(); dims.rank()];
     for ((window, step), &axis) in windows.iter_mut().zip(args.per_axis("input_dilation", count, 1)?).zip(&dims.spatial)
     {
-        if step != 1 && !matches!(word, "" | "CAUSAL") {
+        if step != 1 && !word.is_empty() {
             return Err(args.blame("padding", error!(Invalid, "padding by name cannot go with `input_dilation`")));
         }
         let (before, after) = Padding::SameUpper.share(window.span() - 1);
