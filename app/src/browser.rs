@@ -58,3 +58,24 @@ pub fn shape(extents: &[Extent]) -> JsValue {
 pub fn shapes(shapes: &[Vec<Extent>]) -> JsValue {
     shapes.iter().map(|extents| shape(extents)).collect::<Array>().into()
 }
+
+/// The step across and down that an arrow key asks for. The key then does not scroll the page.
+pub fn arrow(event: &web_sys::KeyboardEvent) -> Option<(i64, i64)> {
+    let step = match event.key().as_str() {
+        _ if event.alt_key() || event.meta_key() => return None,
+        "ArrowLeft" => (-1, 0),
+        "ArrowRight" => (1, 0),
+        "ArrowUp" => (0, -1),
+        "ArrowDown" => (0, 1),
+        _ => return None,
+    };
+    event.prevent_default();
+    Some(step)
+}
+
+/// How far across and down the pointer is in the element that listens for `event`, as fractions of its size.
+pub fn place_within(event: &web_sys::PointerEvent) -> (f64, f64) {
+    let frame = property(event, "currentTarget").unchecked_into::<HtmlElement>().get_bounding_client_rect();
+    let client = |name| property(event, name).as_f64().unwrap_or_default();
+    ((client("clientX") - frame.left()) / frame.width(), (client("clientY") - frame.top()) / frame.height())
+}

@@ -6,12 +6,14 @@ mod code_box;
 mod copy;
 mod message;
 mod stepper;
+mod transport;
 
 pub use choice::{Check, Choice, Segmented, Select, choices};
 pub use code_box::{CodeBox, TextField};
 pub use copy::CopyButton;
 pub use message::{Alert, note};
 pub use stepper::Stepper;
+pub use transport::Transport;
 
 use leptos::prelude::*;
 

@@ -1,5 +1,6 @@
 //! The playground's views. Each has a folder here and a stylesheet in `static/styles`.
 
+pub mod memory;
 pub mod window;
 
 use leptos::prelude::*;
@@ -25,7 +26,7 @@ pub const VIEWS: &[View] = &[
 
     // Image
 
-    // Memory
+    View { tab: "memory", title: "Memory", draw: memory::draw },
 
     // Lessons
 ];
