@@ -76,8 +76,9 @@ impl Graph<'_> {
         let (last, mut results) = (block.operations.iter().rposition(computes), Vec::new());
         for (at, op) in block.operations.iter().enumerate() {
             // A function's text may be read many times over.
-            let length = if depth > 0 && op.regions.is_empty() { op.span.end.saturating_sub(op.span.start) } else { 0 };
-            cx.spend(1 + length / 32).map_err(|error| error.at(op.span))?;
+            let items = op.inputs.len() + op.literal.as_ref().map_or(0, |literal| literal.elements.len());
+            let length = if op.regions.is_empty() { op.span.end.saturating_sub(op.span.start) / 32 } else { 0 };
+            cx.spend(if depth > 0 { 1 + items.max(length) } else { 1 }).map_err(|error| error.at(op.span))?;
             if op.returns() && op.inputs.is_empty() {
                 break;
             } else if op.returns() {

@@ -86,6 +86,14 @@ fn functions_call_each_other() {
 }
 
 #[test]
+fn a_function_is_held_to_its_results_unless_it_is_cut_off() {
+    let start = "func.func @f(%x: tensor<2xf32>) -> tensor<5xf32> {\n %0 = stablehlo.abs %x : tensor<2xf32>\n";
+    assert_eq!(shape(start, ""), "2");
+    invalid(&format!("{start} return %0 : tensor<2xf32> }}"), "", "gives 2, but the text declares 5", "stablehlo.abs");
+    invalid(&format!("{start} return %0, %0 }}"), "", "declares 1 results, but gives 2", "tensor<5xf32>");
+}
+
+#[test]
 fn a_module_may_be_all_in_the_generic_form() {
     let module = r#""builtin.module"() ({
       "func.func"() <{function_type = (tensor<2xf32>) -> tensor<2xf32>, sym_name = "main"}> ({

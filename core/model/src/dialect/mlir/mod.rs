@@ -6,7 +6,7 @@ mod tflite;
 
 use std::mem::take;
 
-use stridelab_base::{Result, Span};
+use stridelab_base::{Result, Span, error};
 
 use super::graph::{Graph, declare, index, unknown_op};
 use super::tensorflow::raw;
@@ -57,9 +57,20 @@ pub fn read(source: &Source, cx: &mut Context) -> Result<Vec<Value>> {
     let (main, mut uncalled) = (places.get("main").copied(), (0..functions.len()).filter(|&at| free[at]));
     let entry = functions.get(main.or_else(|| uncalled.next()).unwrap_or(0)).filter(|_| !computes(&loose));
     let graph = Graph { functions: &functions, places: &places, lookup: &lookup, closed: false };
-    let results = graph.read(cx, entry.and_then(|function| function.regions.first()).unwrap_or(&loose))?;
+    let body = entry.and_then(|function| function.regions.first()).unwrap_or(&loose);
+    let results = graph.read(cx, body)?;
     if let Some(entry) = entry {
-        for (result, declared) in results.iter().zip(&entry.results) {
+        // A function that is cut off before its end does not yet give what it declares.
+        let whole = body.operations.last().is_some_and(Operation::returns);
+        let declared = if whole { &entry.results[..] } else { &[] };
+        if let [.., last] = declared
+            && declared.len() != results.len()
+        {
+            let refusal =
+                error!(Invalid, "the function declares {} results, but gives {}", declared.len(), results.len());
+            return Err(refusal.at(last.span));
+        }
+        for (result, declared) in results.iter().zip(declared) {
             let result = cx.tensor(result)?;
             declare(cx, result, declared)?;
         }
@@ -130,8 +141,10 @@ fn implement(function: &mut Operation) {
         parameter.text = format!("%arg{at}").into();
     }
     let (name, inputs) = ("tf.MaxUnpooling2D".into(), parameters.clone());
-    let op = Operation { name, inputs, results, attributes, callee, span, ..Operation::default() };
-    function.regions = vec![Block { parameters, operations: vec![op] }];
+    let unpooled = Name::new("unpooled", span);
+    let outputs = vec![(unpooled.clone(), 1)];
+    let op = Operation { name, inputs, outputs, results, attributes, callee, span, ..Operation::default() };
+    function.regions = vec![Block { parameters, operations: vec![op, Operation::returning(vec![unpooled])] }];
 }
 
 fn lookup(op: &Operation) -> Result<(&'static Function, Option<Framework>)> {
