@@ -70,6 +70,13 @@ pub(super) fn links(program: &Program, node: &Node, position: usize) -> Vec<Link
     let (Some(input), Some(output)) = (program.shape(node.inputs[position]), program.shape(node.outputs[0])) else {
         return Vec::new();
     };
+    let cellwise = matches!(
+        node.op,
+        Op::Unary(_) | Op::Binary(_) | Op::Softmax { .. } | Op::BatchNorm { .. } | Op::Cast(_) | Op::Identity
+    );
+    if !(node.ranked || (cellwise && input.len() == output.len())) {
+        return Vec::new();
+    }
     let mut links: Vec<Link> = (0..input.len()).map(|axis| Some((axis, Reading::Same))).collect();
     let mut read = |axis: usize, reading| links[axis] = Some((axis, reading));
     let sliding = |window: Window, axis: usize| Reading::window(window, input[axis]);

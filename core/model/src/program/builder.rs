@@ -175,6 +175,7 @@ impl<'a> Builder<'a> {
         for (&input, refined) in inputs.iter().zip(types) {
             self.declare(input, refined.shape.as_deref())?;
         }
+        let ranked = inputs.iter().all(|&input| self.shape(input).is_some());
         let (index, mut outputs) = (self.program.nodes.len(), Vec::new());
         let indexed = matches!(op, Op::TopK { .. } | Op::Pool(Pool { indices: Some(_), .. }));
         let indices = indexed.then(|| Type { element: Element::Int32, shape: result.shape.clone() });
@@ -185,7 +186,7 @@ impl<'a> Builder<'a> {
         self.program.layers.extend(self.pending.take());
         let layer = self.program.layers.len() - 1;
         self.program.layers[layer].nodes.end = index + 1;
-        self.program.nodes.push(Node { op, inputs: inputs.to_vec(), outputs, layer });
+        self.program.nodes.push(Node { op, inputs: inputs.to_vec(), outputs, layer, ranked });
         Ok(first)
     }
 

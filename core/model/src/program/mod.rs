@@ -131,6 +131,8 @@ pub struct Node {
     pub outputs: Vec<Value>,
     /// The layer that it is part of.
     pub layer: usize,
+    /// Whether its inputs' ranks were known when it was checked. Ranks that are assumed later need not fit it.
+    pub ranked: bool,
 }
 
 /// One argument or attribute of a call.

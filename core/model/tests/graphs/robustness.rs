@@ -36,3 +36,8 @@ fn huge_extents_cost_nothing() {
                   %0 = stablehlo.add %c, %x : tensor<1000000x1000000xf32>";
     assert_eq!(shape(source, ""), "1000000x1000000");
 }
+
+#[test]
+fn a_rank_that_is_assumed_later_need_not_fit_an_earlier_op() {
+    assert_eq!(shape("tf.raw_ops.ResizeBilinear(images=a - b, size=[9, 7])", "2x6x4x4x1"), "?x9x7x?");
+}
