@@ -53,6 +53,11 @@ impl<'a> Builder<'a> {
         &self.program
     }
 
+    /// Exchanges the shapes that no operand has taken yet for others.
+    pub fn replace_given(&mut self, given: &'a [Given]) -> &'a [Given] {
+        std::mem::replace(&mut self.given, given)
+    }
+
     /// Says whose text this is.
     pub fn set_framework(&mut self, framework: Framework) {
         self.program.framework = framework;

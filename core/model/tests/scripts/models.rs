@@ -129,3 +129,24 @@ variables = model.init(jax.random.key(0), x)
 y = model.apply(variables, x)";
     assert_eq!((shape(source, ""), layers(source, "")), ("1x32".into(), "Conv relu avg_pool reshape".into()));
 }
+
+#[test]
+fn a_trial_run_in_init_finds_a_size_and_leaves_no_layers() {
+    let source = "
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv = nn.Conv1d(1, 1, 2, bias=False)
+        self.head = nn.Linear(self.conv(torch.rand(1, 1, 3)).numel(), 1, bias=False)
+    def forward(self, x):
+        return self.head(self.conv(x).view(x.size(0), -1))";
+    assert_eq!(layers(source, "1x1x3"), "Conv1d view Linear");
+    assert_eq!(run(source, [counting("2x1x3"), floats("1x1x2", &[1]), counting("1x2")]), "2x1: 13 31");
+    invalid(source, "1x1x4", "use `in_features=3`", "self.conv(");
+}
+
+#[test]
+fn the_lines_for_a_loss_do_not_displace_the_output() {
+    let source = "y = nn.Linear(3, 2)(x)\ntarget = torch.randn(2).view(1, -1)\nnn.MSELoss()(y, target).backward()";
+    assert_eq!(shape(source, "5x3"), "5x2");
+}

@@ -40,6 +40,15 @@ impl<'a> Evaluator<'a, '_> {
                     let items = self.evaluate(items)?;
                     fields.extend(self.items(&items)?.into_iter().map(|item| Field::positional(item.kind.at(*span))));
                 }
+                // What these are made from makes no difference, so it need not be defined.
+                (Passing::Keyword(keyword), _)
+                    if signature.is_some()
+                        && ["_initializer", "_regularizer", "_constraint", "_init"]
+                            .iter()
+                            .any(|end| keyword.ends_with(end)) =>
+                {
+                    fields.push(Field { name, value: Kind::Opaque.at(value.span), span: *span });
+                }
                 _ => {
                     let value = self.evaluate(value)?;
                     fields.push(Field { name, value: self.as_wanted(value)?, span: *span });
@@ -186,7 +195,13 @@ impl<'a> Evaluator<'a, '_> {
         let instance = self.new_instance(Some(class), family, site.span)?;
         if let Some(initialiser) = self.inherited(Some(class), "__init__") {
             fields.insert(0, Field::positional(instance.clone()));
+            let outer =
+                (std::mem::replace(&mut self.constructing, true), self.subject.result.clone(), self.subject.has_layers);
+            let withheld = self.drafting.then(|| self.cx.builder.replace_given(&[]));
             self.call(&initialiser, fields, site)?;
+            withheld.into_iter().for_each(|given| _ = self.cx.builder.replace_given(given));
+            (self.constructing, self.subject.result, self.subject.has_layers) = outer;
+            self.subject.settled = self.cx.builder.program().nodes.len() * usize::from(self.subject.result.is_none());
         } else if matches!(family, Family::Flax | Family::Plain) {
             self.cx.spend(declared.len().saturating_mul(1 + fields.len()))?;
             for (at, Field { name, value, span }) in fields.into_iter().enumerate() {

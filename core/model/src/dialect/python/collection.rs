@@ -34,6 +34,9 @@ impl Evaluator<'_, '_> {
                 children.iter().map(|(_, child)| child.clone()).collect()
             }
         };
+        if let Some(model) = id(value).filter(|_| self.is_model(value)) {
+            self.heap[model].used = true;
+        }
         self.cx.spend(2 * items.len())?;
         Ok(items)
     }
@@ -127,6 +130,8 @@ impl Evaluator<'_, '_> {
             return Ok(());
         }
         self.require_certain()?;
+        let is_tensor = matches!(owner.kind, Kind::Tensor(_) | Kind::Undefined(_));
+        ensure!(!is_tensor, Unsupported, "assigning to part of a tensor is not read; write out its numbers, or pad it");
         if let Some(children) = self.sequence_of(owner) {
             let name = children[position(&index, children.len())?].0.clone();
             return self.set_attribute(owner, &name, value);

@@ -26,7 +26,11 @@ impl<'a> Evaluator<'a, '_> {
         let value = match &expression.node {
             Node::Literal(kind) => Ok(kind.clone().at(span)),
             Node::Name(name) if &**name == "__name__" => Ok(text("__main__", span)),
-            Node::Name(name) => Ok(self.variable(name).at(span)),
+            Node::Name(name) => Ok(match self.variable(name) {
+                // PyTorch prints infinity so.
+                Kind::Undefined(name) if &*name == "inf" => Kind::Float(f64::INFINITY).at(span),
+                kind => kind.at(span),
+            }),
             Node::Postfix(atom, trailers) => self.postfix(atom, trailers),
             Node::Unary(operator, operand) => self.evaluate(operand).and_then(|it| self.unary(operator, &it, span)),
             Node::Chain(first, rest) => self.chain(first, rest),

@@ -1,4 +1,4 @@
-//! Copies the part of a program that some results need, since a functional Keras model can be called on new inputs.
+//! Copies the part of a program that some results need, to call a functional model again or to drop a trace.
 
 use stridelab_base::Result;
 
@@ -60,6 +60,8 @@ pub fn repeat(builder: &mut Builder, inputs: Vec<(Tensor, Tensor)>, results: &[T
 /// Builds only what `results` need into the empty `builder`, with operands in the order in which layers first use them.
 pub fn prune(from: &Program, builder: &mut Builder, results: &[Tensor]) -> Result<Vec<Tensor>> {
     let mut copies = vec![None; from.value_count()];
+    builder.set_framework(from.framework);
+    from.notes.iter().for_each(|note| builder.remark(note.kind, note.message.clone()));
     let plan = plan(from, results, &copies);
     for &tensor in plan.iter().flat_map(|(node, _)| &node.inputs).chain(results) {
         let (element, shape) = (from.type_of(tensor).element, from.type_of(tensor).shape.clone());

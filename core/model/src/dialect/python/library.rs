@@ -134,7 +134,7 @@ impl<'a> Evaluator<'a, '_> {
         let built_in = on_numbers || is_among(&path, BUILTINS);
         let fixed = if built_in { None } else { names::passed_over(&path) };
         if fixed.is_none() && !built_in {
-            return Err(unknown(&path, bare).at(site.callee));
+            return Err(unknown(&path, &self.quote(callee.span), bare).at(site.callee));
         }
         let looks = fixed.is_some() || is_among(&path, "print console.log");
         let outer = (self.printing, self.want);
@@ -244,7 +244,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 }
 
-/// PyTorch prints strings without their quotes, and infinity as `inf`.
+/// PyTorch prints strings without their quotes.
 fn read_as_printed(field: &mut Field) {
     let Kind::Undefined(word) = &field.value.kind else { return };
     if is_among(
@@ -265,7 +265,7 @@ pub fn nearest(name: &str, functions: &mut dyn Iterator<Item = &'static Function
     closest(name, &mut all.iter().map(String::as_str)).map(String::from)
 }
 
-fn unknown(path: &str, bare: bool) -> Error {
+fn unknown(path: &str, written: &str, bare: bool) -> Error {
     let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
     let modules = if module.is_empty() { "nn layers F" } else { module };
     let meant = modules.split(' ').filter_map(|module| {
@@ -280,7 +280,7 @@ fn unknown(path: &str, bare: bool) -> Error {
     }
     let refusal = match bare {
         true => error!(Unsupported, "`{path}` is not defined"),
-        false => error!(Unsupported, "`{path}` is not among the functions and layers that are read"),
+        false => error!(Unsupported, "`{written}` is not among the functions and layers that are read"),
     };
     match meant.min_by_key(|(_, meant)| (meant != name, !meant.eq_ignore_ascii_case(name))) {
         Some((module, meant)) => refusal.advise(format_args!("did you mean `{module}.{meant}`?")),

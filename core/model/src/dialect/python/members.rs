@@ -221,7 +221,7 @@ impl<'a> Evaluator<'a, '_> {
         let old = self.tensors_in(&outputs)?;
         self.cx.spend(self.cx.builder.program().value_count() / 4)?;
         let new = super::graph::repeat(self.cx.builder, inputs.into_iter().zip(given).collect(), &old)?;
-        self.subject.repeats = true;
+        self.traces = true;
         let mut new: Vec<Value> = new.into_iter().map(|tensor| Kind::Tensor(tensor).at(site.span)).collect();
         Ok(if id(&outputs).is_none() && new.len() == 1 { new.remove(0) } else { self.list(new, site.span) })
     }

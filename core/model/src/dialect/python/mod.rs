@@ -84,6 +84,10 @@ struct Evaluator<'a, 'g> {
     framework: Option<Framework>,
     suggested: Option<Framework>,
     uses_numpy: bool,
+    /// Whether this is a draft, in which what `__init__` makes takes none of the given shapes.
+    drafting: bool,
+    constructing: bool,
+    traces: bool,
     subject: subject::Subject,
 }
 
@@ -94,28 +98,44 @@ pub(super) fn read(original: &str, source: &Source, builder: &mut Builder) -> Re
         true => error.advise("a summary table does not give the layers' settings, so paste the model's code"),
         false => error,
     })?;
-    let empty = builder.clone();
-    let (results, repeats) = evaluate(original, source, language, &script, builder);
-    if !repeats && (results.is_ok() || builder.program().framework != Framework::Keras) {
-        return results;
+    let mut pruned = builder.clone();
+    let first = evaluate(original, source, language, &script, builder, false);
+    let in_keras = builder.program().framework == Framework::Keras;
+    if !first.traces && (first.results.is_ok() || !(in_keras || first.constructing)) {
+        return first.results;
     }
-    // A functional model is traced on its own `Input` before it is called. The given shapes are not for that trace.
-    let mut draft = Builder::new(&[]);
-    let (drafted, true) = evaluate(original, source, language, &script, &mut draft) else { return results };
-    let results = drafted?;
-    *builder = empty;
-    builder.set_framework(draft.program().framework);
-    graph::prune(draft.program(), builder, &results)
+    // The given shapes are not for a trace. So a draft is read with at most the input's, and its traces are left out.
+    let mut draft = pruned.clone();
+    let given = draft.replace_given(&[]);
+    draft.replace_given(if in_keras { &[] } else { given.get(..1).unwrap_or_default() });
+    let second = evaluate(original, source, language, &script, &mut draft, true);
+    if !second.traces {
+        return first.results;
+    }
+    let last = draft.program().nodes.last().map(|node| node.outputs.clone()).unwrap_or_default();
+    let kept = graph::prune(draft.program(), &mut pruned, second.results.as_ref().unwrap_or(&last));
+    *builder = pruned;
+    second.results.and(kept)
 }
 
-/// The results of a script, and whether it calls a functional model.
+/// What came of reading a script once.
+struct Reading {
+    results: Result<Vec<Tensor>>,
+    /// Whether some layers only served to find a shape: those of a functional model's first trace, or of a trial run in
+    /// `__init__`.
+    traces: bool,
+    /// Whether it stopped inside `__init__`.
+    constructing: bool,
+}
+
 fn evaluate(
     original: &str,
     source: &Source,
     language: Language,
     script: &[Statement],
     builder: &mut Builder,
-) -> (Result<Vec<Tensor>>, bool) {
+    drafting: bool,
+) -> Reading {
     let mut evaluator = Evaluator {
         cx: Context::new(builder),
         source,
@@ -133,6 +153,9 @@ fn evaluate(
         framework: None,
         suggested: None,
         uses_numpy: false,
+        drafting,
+        constructing: false,
+        traces: false,
         subject: subject::Subject::default(),
     };
     // A `return` among lines from the middle of a file does not end them.
@@ -140,7 +163,7 @@ fn evaluate(
     let results = read.and_then(|()| evaluator.results());
     let framework = evaluator.framework.or(evaluator.suggested).unwrap_or(Framework::TensorFlow);
     evaluator.cx.builder.set_framework(framework);
-    (results, evaluator.subject.repeats)
+    Reading { results, traces: evaluator.traces, constructing: evaluator.constructing }
 }
 
 impl Evaluator<'_, '_> {

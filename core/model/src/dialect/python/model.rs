@@ -307,7 +307,7 @@ impl Evaluator<'_, '_> {
     /// Calls a layer or a model.
     pub fn call_model(&mut self, model: Id, mut fields: Vec<Field>, site: Site) -> Result<Value> {
         self.heap[model].used = true;
-        self.subject.has_layers = true;
+        self.traces |= self.constructing;
         if let Some(training) = fields.iter().find(|field| field.is("training") && field.value.kind == Kind::Bool(true))
         {
             return Err(error!(Unsupported, "only inference is read; leave out `training=True`").at(training.span));
@@ -316,6 +316,7 @@ impl Evaluator<'_, '_> {
             self.require_first(&first.value)?;
             first.value = self.operand(first.value.clone())?;
         }
+        self.subject.has_layers = true;
         match &self.heap[model].object {
             Object::Layer { .. } => self.call_layer(model, fields, site),
             Object::Graph { .. } => self.call_graph(model, fields, site),

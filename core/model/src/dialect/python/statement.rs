@@ -220,6 +220,9 @@ impl<'a> Evaluator<'a, '_> {
             let returns = matches!(self.maybe(items.span, body)?, Flow::Return(_));
             return if returns { Err(depends_on_data(items.span)) } else { Ok(Flow::Next) };
         }
+        if matches!(items.kind, Kind::Undefined(_)) {
+            return Err(items.mismatch("a list").advise("if this loop trains the model, leave it out"));
+        }
         for item in self.items(&items)? {
             self.assign(target, item)?;
             match self.block(body)? {

@@ -19,8 +19,8 @@ pub struct Subject {
     pub result: Option<Value>,
     /// Whether any layer or model has been called.
     pub has_layers: bool,
-    /// Whether a functional model has been called, which leaves its first trace unused.
-    pub repeats: bool,
+    /// How many of the first nodes were made while a model was constructed.
+    pub settled: usize,
     /// The tensors and Keras inputs that top-level statements gave.
     samples: Vec<Value>,
     /// The models, and lists of layers, that top-level statements gave.
@@ -42,8 +42,15 @@ impl Evaluator<'_, '_> {
 
     /// Takes `value` as the result so far, if an op has made it.
     pub fn note_result(&mut self, value: &Value) {
-        if matches!(self.leading(value).kind, Kind::Tensor(tensor) if self.cx.builder.program().producer(tensor).is_some())
-        {
+        let program = self.cx.builder.program();
+        let producer =
+            |value| if let Kind::Tensor(tensor) = self.leading(value).kind { program.producer(tensor) } else { None };
+        let Some(node) = producer(value) else { return };
+        // Shaping a target for a loss does not displace a model's output.
+        let reshapes_operand =
+            node.op.rearranges() && node.inputs.iter().all(|&input| program.producer(input).is_none());
+        let has_output = self.subject.result.as_ref().and_then(producer).is_some_and(|held| !held.op.rearranges());
+        if !(reshapes_operand && has_output && self.subject.has_layers && self.callers.is_empty()) {
             self.subject.result = Some(value.clone());
         }
     }
@@ -94,9 +101,10 @@ impl Evaluator<'_, '_> {
     }
 
     /// Whether the text has only set up an input, if it has computed anything.
-    fn only_prepares(&self) -> bool {
+    pub fn only_prepares(&self) -> bool {
         let prepares = |op: &Op| op.dims().is_none() && !matches!(op, Op::Dense { .. });
-        !self.subject.has_layers && self.cx.builder.program().nodes.iter().all(|node| prepares(&node.op))
+        !self.subject.has_layers
+            && self.cx.builder.program().nodes.iter().skip(self.subject.settled).all(|node| prepares(&node.op))
     }
 
     /// The results of the whole text.

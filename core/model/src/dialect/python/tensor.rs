@@ -49,8 +49,9 @@ impl<'a> Evaluator<'a, '_> {
 
     /// Lets data from code that is not read be the input of the first layer only. Later, it would hide a layer.
     pub fn require_first(&self, value: &Value) -> Result<()> {
+        self.cx.count(if value.kind == Kind::Opaque { self.cx.builder.program().nodes.len() } else { 0 });
         self.require_certain()?;
-        let hides = value.kind == Kind::Opaque && !self.cx.builder.program().nodes.is_empty();
+        let hides = value.kind == Kind::Opaque && !self.only_prepares();
         if hides { Err(value.mismatch("a tensor")) } else { Ok(()) }
     }
 
