@@ -9,6 +9,9 @@ pub const NESTING: usize = 64;
 /// Bytes of a name in a script.
 pub const NAME_BYTES: usize = 256;
 
+/// Names, numbers, strings and brackets in a script.
+pub const TERMS: usize = 600_000;
+
 /// Steps in reading a script: one for each expression that is worked out, and for each item or character that is copied.
 pub const STEPS: usize = 4_000_000;
 

@@ -28,7 +28,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn find_attribute(&mut self, owner: &Value, name: &Name, span: Span) -> Result<Option<Value>> {
-        self.cx.count(if matches!(owner.kind, Kind::Object(_)) { 1 } else { 8 });
+        self.cx.count(if matches!(owner.kind, Kind::Object(_)) { 1 } else { 12 });
         Ok(Some(match &owner.kind {
             Kind::Opaque => Kind::Opaque.at(span),
             Kind::Word(path) if &**name == "__name__" => text(path.rsplit('.').next().unwrap_or_default(), span),

@@ -26,9 +26,6 @@ impl Evaluator<'_, '_> {
             let callee = fields.remove(0).value;
             return Ok(self.make(Object::Partial(callee, fields), span));
         }
-        if name == "print" || path == "console.log" {
-            return Ok(Kind::None.at(span));
-        }
         if name != "setattr" && fields.iter().any(|field| field.value.kind == Kind::Opaque) {
             return Ok(Kind::Opaque.at(span));
         }

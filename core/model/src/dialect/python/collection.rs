@@ -3,7 +3,7 @@
 use stridelab_base::{Result, Span, bail, ensure, error};
 
 use super::arithmetic::whole;
-use super::heap::{Object, id};
+use super::heap::{Entries, Object, id};
 use super::{Evaluator, text};
 use crate::program::Index;
 use crate::syntax::{Field, Kind, Value};
@@ -42,7 +42,7 @@ impl Evaluator<'_, '_> {
     }
 
     /// The keys and values of a dictionary, or of a list of pairs.
-    pub fn entries(&mut self, value: &Value) -> Result<Vec<(Value, Value)>> {
+    pub fn entries(&mut self, value: &Value) -> Result<Entries> {
         if let Some(Object::Dict(entries)) = self.object(value) {
             let entries = entries.clone();
             return self.cx.spend(entries.len()).map(|()| entries);
@@ -57,7 +57,7 @@ impl Evaluator<'_, '_> {
     }
 
     /// The entries of a dictionary, and which of them has `key`.
-    fn find(&mut self, dictionary: &Value, key: &Value) -> Result<(&mut Vec<(Value, Value)>, Option<usize>)> {
+    fn find(&mut self, dictionary: &Value, key: &Value) -> Result<(&mut Entries, Option<usize>)> {
         let Some(Object::Dict(entries)) = id(dictionary).map(|id| &mut self.heap[id].object) else {
             return Err(dictionary.mismatch("a dictionary"));
         };

@@ -14,6 +14,9 @@ use crate::syntax::{Field, Kind, Value};
 /// An object's index. It also owns the object's attributes, or a scope's variables, in the context's names.
 pub type Id = usize;
 
+/// A dictionary's keys and values, in order.
+pub type Entries = Vec<(Value, Value)>;
+
 /// Which framework's base class a class comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -35,7 +38,7 @@ pub enum Object<'a> {
         items: Vec<Value>,
         tuple: bool,
     },
-    Dict(Vec<(Value, Value)>),
+    Dict(Entries),
     Function {
         definition: &'a Definition,
         scope: Id,

@@ -16,6 +16,7 @@ mod library;
 mod members;
 mod model;
 mod names;
+mod resolve;
 mod statement;
 mod subject;
 mod tensor;
@@ -78,6 +79,8 @@ struct Evaluator<'a, 'g> {
     yielded: Vec<Value>,
     /// The modules of each `from module import *`.
     starred: Vec<Rc<str>>,
+    /// What the first names that were called stand for.
+    resolved: Vec<(Kind, (Rc<str>, resolve::Target))>,
     /// The models whose calls are under way, the outermost first.
     callers: Vec<Id>,
     /// The framework of the calls so far, and the one that imports and bare names suggest.
@@ -149,6 +152,7 @@ fn evaluate(
         uncertain: None,
         yielded: Vec::new(),
         starred: Vec::new(),
+        resolved: Vec::new(),
         callers: Vec::new(),
         framework: None,
         suggested: None,

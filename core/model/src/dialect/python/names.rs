@@ -65,7 +65,9 @@ pub fn member(module: &str, name: &str) -> Result<Rc<str>> {
 /// The module that a name stands for by custom, in a text that leaves out its imports.
 pub fn usual_module(name: &str) -> Option<Rc<str>> {
     let parent = match name {
-        "nn" | "F" | "torch" | "layers" | "keras" | "tf" | "lax" | "jax" | "jnp" | "np" | "builder" => "",
+        "nn" | "F" | "torch" | "layers" | "keras" | "tf" | "lax" | "jax" | "jnp" | "np" | "builder" => {
+            return Some(name.into());
+        }
         "init" | "functional" => "nn.",
         "optim" => "torch.",
         "transforms" => "torchvision.",
@@ -82,15 +84,15 @@ pub fn usual_module(name: &str) -> Option<Rc<str>> {
 /// What a library's name is: a number where it is a constant, and otherwise the name itself.
 pub fn constant(path: Rc<str>) -> Kind {
     let (module, name) = path.rsplit_once('.').unwrap_or_default();
-    match name {
-        _ if !is_among(module, "np jnp math torch tf") => Kind::Word(path),
-        "inf" | "Inf" => Kind::Float(f64::INFINITY),
-        "NINF" => Kind::Float(f64::NEG_INFINITY),
-        "nan" => Kind::Float(f64::NAN),
-        "pi" | "PI" => Kind::Float(std::f64::consts::PI),
-        "newaxis" => Kind::None,
-        _ => Kind::Word(path),
-    }
+    let number = match name {
+        "inf" | "Inf" => Some(Kind::Float(f64::INFINITY)),
+        "NINF" => Some(Kind::Float(f64::NEG_INFINITY)),
+        "nan" => Some(Kind::Float(f64::NAN)),
+        "pi" | "PI" => Some(Kind::Float(std::f64::consts::PI)),
+        "newaxis" => Some(Kind::None),
+        _ => None,
+    };
+    number.filter(|_| is_among(module, "np jnp math torch tf")).unwrap_or(Kind::Word(path))
 }
 
 /// What a call gives, if the function plays no part in a model's arithmetic.

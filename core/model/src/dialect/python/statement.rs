@@ -172,11 +172,13 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn bind_import(&mut self, name: &Name, path: &str, span: Span) {
+        self.cx.count(8 * path.len());
         let path = names::shorten(path.strip_suffix(".*").unwrap_or(path));
         self.suggested = names::prevailing(self.suggested, names::framework_of(&path));
         if &**name != "*" {
             self.set(self.scope, name, names::constant(path).at(span));
         } else if !self.starred.contains(&path) && self.starred.len() < stridelab_base::limits::NESTING {
+            self.resolved.clear();
             self.starred.push(path);
         }
     }
@@ -274,7 +276,7 @@ impl<'a> Evaluator<'a, '_> {
                     Some(*family)
                 }
                 _ => match self.path_of(&value) {
-                    Some(path) if super::library::is_layer(&path) => {
+                    Some(path) if super::resolve::is_layer(&path) => {
                         names::family(if layer.insert(path).starts_with("nn.") { "nn.Module" } else { "layers.Layer" })
                     }
                     path => path.and_then(|path| names::family(&path)),

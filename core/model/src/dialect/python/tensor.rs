@@ -3,7 +3,7 @@
 use stridelab_base::{Result, Span, bail, ensure, error};
 
 use super::heap::{Object, id};
-use super::library::{libraries, nearest};
+use super::resolve::{libraries, nearest};
 use super::{Evaluator, GLOBALS, Site, names};
 use crate::dialect::binder::Signature;
 use crate::dialect::{Function, Library, Tensor, common, compose, is_among};
@@ -174,6 +174,7 @@ impl<'a> Evaluator<'a, '_> {
         if let (&Kind::Tensor(tensor), "get_shape") = (&tensor.kind, name) {
             return self.attribute(&tensor.into(), &"shape".into(), site.span);
         }
+        self.cx.spend(40)?;
         let own = self.framework.or(self.suggested);
         let find = |library: &'static Library| Some((library.framework, Function::find(library.functions, name)?));
         // A tensor that no framework has touched may be NumPy's, whose methods are JAX's.

@@ -1,6 +1,6 @@
 //! Expressions, for Python and JavaScript.
 
-use stridelab_base::{Result, error, limits};
+use stridelab_base::{Result, ensure, error, limits};
 
 use super::{Action, Argument, Definition, Expression, Name, Node, Parameter, Parser, Passing, Statement, Trailer};
 use crate::syntax::Kind;
@@ -214,6 +214,8 @@ impl Parser<'_> {
 
     fn postfix(&mut self) -> Result<Expression> {
         let mark = self.scanner.mark();
+        self.terms += 1;
+        ensure!(self.terms <= limits::TERMS, Limit, "the script has more than {} names and values", limits::TERMS);
         self.scanner.enter()?;
         let atom = self.atom()?;
         let mut trailers = Vec::new();
@@ -413,7 +415,7 @@ impl Parser<'_> {
         while let Some(letters) = self.string_prefix() {
             let mark = self.scanner.mark();
             let formatted = self.scanner.advance(letters).contains(['f', 'F']) || self.scanner.sees("`");
-            let mut inside = Self { scanner: self.scanner, javascript: self.javascript };
+            let mut inside = Self { ..*self };
             let text = self.scanner.string()?.unwrap_or_default();
             let quotes = (self.scanner.text_since(mark).len() - letters - text.len()) / 2;
             inside.scanner.advance(quotes);
@@ -432,6 +434,7 @@ impl Parser<'_> {
                     inside.scanner.advance(1);
                 } else {
                     pieces.push(inside.expression()?);
+                    self.terms = inside.terms;
                     let raw = inside.scanner.raw();
                     let end = raw.find('}').filter(|end| raw.len() - end > outside);
                     let end = end.ok_or_else(|| inside.scanner.expected("`}`"))?;

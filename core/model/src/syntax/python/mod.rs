@@ -194,12 +194,14 @@ pub enum Action {
 struct Parser<'a> {
     scanner: Scanner<'a>,
     javascript: bool,
+    /// How many terms have been read.
+    terms: usize,
 }
 
 /// Parses a script.
 pub fn parse(source: &Source, language: Language) -> Result<Vec<Statement>> {
     let javascript = language == Language::JavaScript;
     let mut parser =
-        Parser { scanner: Scanner::new(source, if javascript { &["//", "/*"] } else { &["#"] }), javascript };
+        Parser { scanner: Scanner::new(source, if javascript { &["//", "/*"] } else { &["#"] }), javascript, terms: 0 };
     if javascript { parser.script() } else { parser.module() }
 }
