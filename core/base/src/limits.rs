@@ -50,3 +50,10 @@ pub const WORK: f64 = 1e12;
 
 /// Elements of a tensor, or of a view of it, that the Memory view draws.
 pub const DRAWN_ELEMENTS: usize = 192;
+
+/// Slices or calls that a translation writes out for one axis, where the target has no op for the whole.
+pub const RECIPE_PIECES: usize = 256;
+
+/// Calls in a translation.
+pub const RECIPE_STEPS: usize = 200_000;
+

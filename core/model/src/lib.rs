@@ -14,7 +14,9 @@ pub mod edit;
 pub mod explain;
 pub mod program;
 pub mod run;
+mod slide;
 pub mod syntax;
+pub mod translate;
 
 pub use explain::{Explanation, suggest_shapes};
 pub use run::Array;
