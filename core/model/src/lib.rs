@@ -9,6 +9,7 @@
 //! Operands are the tensors that a source uses and does not define, in the order in which they first appear.
 #![forbid(unsafe_code)]
 
+pub mod compare;
 pub mod dialect;
 pub mod edit;
 pub mod explain;

@@ -1,12 +1,27 @@
 //! Controls rewrite the code, and code moves the controls.
+//!
+//! A change is tried in the lightest way first: patch the arguments that differ, then rewrite the layer and the recipe
+//! round it, then write a lone layer afresh. Each try is read back, and stands only if it has the new settings.
 
+mod change;
+mod draft;
+mod place;
 mod settings;
+mod text;
+mod unit;
 
 pub use settings::{AxisSettings, Change, Number, Operation, PaddingRule, Settings};
 
-use stridelab_base::{Result, bail};
+use stridelab_base::{Result, error};
 
-use crate::program::{Extent, Program};
+use crate::program::{Extent, Framework, Origin, Program, Role, Whole};
+use crate::read_partly;
+use crate::slide::Graph;
+use crate::translate::write::{Syntax, Writer};
+use draft::{BIAS, Draft, INPUT, SECOND};
+use unit::Unit;
+
+type Shape = Vec<Extent>;
 
 /// A source after a change.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,11 +37,217 @@ pub struct Edited {
 }
 
 /// The settings of `layer`, if it has windows and its input's extents are known.
-pub fn settings(_program: &Program, _layer: usize) -> Option<Settings> {
-    None
+pub fn settings(program: &Program, layer: usize) -> Option<Settings> {
+    Some(Unit::find(&Graph::new(program), layer)?.settings)
 }
 
 /// Rewrites `layer` of `source`. After an error, whose message says why, the old text stands.
-pub fn apply(_source: &str, _shapes: &[Vec<Extent>], _layer: usize, _change: Change) -> Result<Edited> {
-    bail!(Unsupported, "this layer cannot be edited")
+pub fn apply(source: &str, shapes: &[Vec<Extent>], layer: usize, change: Change) -> Result<Edited> {
+    let (mut program, failure) = read_partly(source, shapes);
+    let (framework, mut text) = (program.framework, source.to_owned());
+    let syntax = Writer::of(framework).syntax;
+    let (loose, whole) = (text::has_loose_types(source, &program, syntax), failure.is_none());
+    if syntax.states_types() && whole {
+        // Without their extents, the types hold through any change. They are written out again at the end.
+        text = text::retyped(source, &program, syntax, &|_| false);
+        let shapes: Vec<Shape> =
+            program.operands.iter().filter_map(|it| Some(program.shape(it.value)?.to_vec())).collect();
+        program = read_partly(&text, &shapes).0;
+    }
+    let unit = Unit::find(&Graph::new(&program), layer);
+    let unit =
+        unit.ok_or_else(|| failure.unwrap_or_else(|| error!(Unsupported, "this layer has no windows to set")))?;
+    let wanted = unit.settings.changed(change)?;
+    let edit = Edit { text: &text, program: &program, syntax, unit, wanted, change, loose };
+    let elsewhere =
+        [framework, Framework::PyTorch, Framework::TensorFlow, Framework::Jax, Framework::Onnx, Framework::StableHlo];
+    let lone = whole && edit.is_lone();
+    edit.in_place()
+        .or_else(|| elsewhere.into_iter().filter(|_| lone).find_map(|it| edit.afresh(it)))
+        .ok_or_else(|| error!(Unsupported, "this {} code cannot be changed to {}", framework.title(), edit.subject()))
+}
+
+/// A change that is being made.
+struct Edit<'a> {
+    text: &'a str,
+    program: &'a Program,
+    syntax: Syntax,
+    unit: Unit,
+    wanted: Settings,
+    change: Change,
+    /// Whether the text leaves its results' extents open.
+    loose: bool,
+}
+
+impl Edit<'_> {
+    /// Whether the text holds nothing but this layer.
+    fn is_lone(&self) -> bool {
+        let own = |layer: usize| {
+            self.unit.nodes().chain(self.unit.folded.adds_bias).any(|node| self.program.nodes[node].layer == layer)
+        };
+        let constant = |node: &crate::program::Node| self.program.uniform(node.outputs[0]).is_some();
+        self.program.nodes.iter().all(|node| own(node.layer) || constant(node))
+    }
+
+    /// Whether the layer holds its weights.
+    fn is_layer(&self) -> bool {
+        let layer = &self.program.layers[self.program.nodes[self.unit.folded.node].layer];
+        matches!(self.program.framework, Framework::PyTorch | Framework::Keras)
+            && layer.name.starts_with(char::is_uppercase)
+    }
+
+    fn draft(&self, settings: &Settings, framework: Framework, layers: bool) -> Option<Draft> {
+        let folded = &self.unit.folded;
+        let given = folded.bias.is_some_and(|it| !matches!(self.program.origin(it), Origin::Constant(_)))
+            && folded.adds_bias.is_none();
+        let bias = settings.operation.has_filter() && if folded.filter.is_some() { given } else { layers };
+        Draft::new(settings, &folded.slide, framework, layers, bias)
+    }
+
+    fn in_place(&self) -> Option<Edited> {
+        let (framework, layers) = (self.program.framework, self.is_layer());
+        let written = &self.program.layers[self.program.nodes[self.unit.folded.node].layer].call;
+        let new = self.draft(&self.wanted, framework, layers)?;
+        let old =
+            self.draft(&self.unit.settings, framework, layers).filter(|old| old.call().callee == new.call().callee);
+        let patch = |old: &crate::translate::write::Call| text::patch(self.text, written, old, new.call(), self.syntax);
+        let patched = old.as_ref().filter(|old| old.recipe() == new.recipe()).and_then(|old| patch(old.call()));
+        if let Some(edited) = patched.and_then(|it| self.settle(text::spliced(self.text, it), &new, true)) {
+            return Some(edited);
+        }
+        if self.syntax.states_types() {
+            return self.settle(place::in_graph(self.text, self.program, &self.unit, &new)?, &new, false);
+        }
+        // Against a call with no arguments, every setting is written.
+        let tries = old.iter().flat_map(|old| [patch(old.call()), patch(&Default::default())]).filter(Option::is_some);
+        tries.chain([None]).find_map(|own| {
+            let (kept, mut draft) = (own.is_some(), self.draft(&self.wanted, framework, layers)?);
+            self.settle(place::in_script(self.text, self.program, &self.unit, &mut draft, own)?, &new, kept)
+        })
+    }
+
+    /// The new shapes of the layer's operands. Where the user's call is `kept`, so are its layouts.
+    fn operand_shapes(&self, draft: &Draft, kept: bool) -> [Option<Shape>; 3] {
+        let (old, new) = (&self.unit.folded.slide, self.wanted.slide(Some(&self.unit.folded.slide)));
+        let mut shapes = [INPUT, SECOND, BIAS].map(|operand| draft.shape(operand));
+        if old.rank() == new.rank() && (kept || old.form.input.rank() != old.rank() + 2) {
+            let mut shape = self.program.shape(self.unit.folded.input).unwrap_or_default().to_vec();
+            let roles =
+                old.form.input.spatial.iter().zip(&new.extents).chain(old.form.input.channel.iter().zip([&new.inputs]));
+            roles.for_each(|(&axis, &extent)| shape[axis] = extent);
+            shapes[INPUT] = Some(shape);
+        }
+        if kept && self.wanted.operation.has_filter() && old.rank() == new.rank() {
+            let Settings { channels_in, channels_out, groups, .. } = self.wanted;
+            let channels = if old.form.whole == Whole::Inputs {
+                (channels_out / groups, channels_in)
+            } else {
+                (channels_out, channels_in / groups)
+            };
+            let taps: Shape = new.windows().iter().map(|window| Some(window.taps)).collect();
+            shapes[SECOND] = Some(old.form.filter.shape(Some(channels.0), Some(channels.1), &taps));
+        }
+        if self.unit.folded.adds_bias.is_some() {
+            shapes[BIAS] = Some(vec![new.outputs]);
+        }
+        shapes
+    }
+
+    /// Gives `text` its shapes, stated or not, and reads it back.
+    fn settle(&self, mut text: String, draft: &Draft, kept: bool) -> Option<Edited> {
+        let (folded, mut fresh) = (&self.unit.folded, self.operand_shapes(draft, kept).map(Some));
+        let values = [Some(folded.input), folded.filter.or(self.unit.gradient), folded.bias];
+        let end = self.program.layers[self.program.nodes[folded.node].layer].call.span.end;
+        let (mut shapes, mut place) = (Vec::new(), 0);
+        for operand in self.program.operands.iter().filter(|operand| operand.role == Role::Named) {
+            let old = self.program.shape(operand.value)?;
+            let role = values.iter().position(|&value| value == Some(operand.value));
+            let Some(new) = role.and_then(|role| fresh[role].take()).unwrap_or_else(|| Some(old.to_vec())) else {
+                continue;
+            };
+            if !operand.stated {
+                shapes.push(new);
+            } else if new != old {
+                text = text::restated(&text, operand.span.text(self.text), old, &new)?;
+            }
+            place = if operand.span.start < end { shapes.len() } else { place };
+        }
+        if let (Some(Some(shape)), None, false) = (fresh[SECOND].take(), values[SECOND], draft.call().layer) {
+            shapes.insert(place, shape);
+        }
+        let from = self.unit.nodes().map(|node| self.program.nodes[node].layer).min()?;
+        self.read_back(text, shapes, from, draft)
+    }
+
+    /// A lone layer, written from nothing.
+    fn afresh(&self, framework: Framework) -> Option<Edited> {
+        let layers = self.is_layer() || (framework != self.program.framework && framework == Framework::PyTorch);
+        let draft = self.draft(&self.wanted, framework, layers)?;
+        let second = if self.wanted.operation.has_filter() { "w" } else { "gradient" };
+        let operands = if draft.call().layer { &[INPUT][..] } else { &[INPUT, SECOND, BIAS] };
+        let shapes = operands.iter().filter_map(|&operand| draft.shape(operand)).collect();
+        self.read_back(draft.listing(["x", second, "b"]).text(), shapes, 0, &draft)
+    }
+
+    fn read_back(&self, mut source: String, mut shapes: Vec<Shape>, from: usize, draft: &Draft) -> Option<Edited> {
+        let (program, failure) = read_partly(&source, &shapes);
+        // A later layer may no longer fit. The page says so, and the user can go on to fix it.
+        (failure.is_none() || !self.is_lone()).then_some(())?;
+        let graph = Graph::new(&program);
+        let mut units = (from..program.layers.len()).filter_map(|layer| Some((layer, Unit::find(&graph, layer)?)));
+        let (mut layer, unit) = units.next().filter(|(_, unit)| unit.settings.equivalent(&self.wanted))?;
+        if self.wanted.operation == Operation::Unpool {
+            layer = program.nodes[unit.nodes().max()?].layer;
+        }
+        let syntax = Writer::of(program.framework).syntax;
+        if syntax.states_types() && !program.types.is_empty() {
+            source =
+                text::retyped(&source, &program, syntax, &|origin| !self.loose || matches!(origin, Origin::Operand(_)));
+            shapes.truncate(
+                if failure.is_none() && crate::read(&source, &[]).is_ok_and(|it| it.operands.iter().all(|it| it.stated))
+                {
+                    0
+                } else {
+                    usize::MAX
+                },
+            );
+        }
+        Some(Edited { source, shapes, layer, remark: self.remark(program.framework, draft, &unit.settings) })
+    }
+
+    /// What was asked for, in the words that make it hard to say.
+    fn subject(&self) -> String {
+        let wanted = &self.wanted;
+        let any = |test: fn(&AxisSettings) -> bool| wanted.axes.iter().any(test);
+        let (strided, dilated) = (any(|axis| axis[Number::Stride] > 1), any(|axis| axis[Number::Dilation] > 1));
+        let setting = match self.change {
+            Change::Operation(_) if !wanted.operation.has_filter() && !wanted.operation.rounds() => "",
+            Change::Rank(rank) if self.program.framework == Framework::WebNn || rank == 1 => " over this many axes",
+            Change::Fill(_) => " with this kind of padding",
+            Change::Groups(_) => " in groups",
+            _ if dilated && wanted.operation.has_filter() && strided => " with both a stride and a dilation",
+            _ if dilated && !wanted.operation.has_filter() => " with a dilation",
+            _ if wanted.ceil_mode => " in ceil mode",
+            Change::CountPadding(_) => " with this divisor",
+            _ if wanted.padding == PaddingRule::Same => " with “same” padding at these settings",
+            _ if any(|axis| axis[Number::Before] != axis[Number::After]) => " with uneven padding",
+            _ => " with this padding",
+        };
+        format!("{}{setting}", wanted.operation.title().to_lowercase())
+    }
+
+    fn remark(&self, framework: Framework, draft: &Draft, got: &Settings) -> Option<String> {
+        let outcome = if framework != self.program.framework {
+            format!("the layer is now written in {}", framework.title())
+        } else if !draft.recipe().is_empty() {
+            "this is the exact recipe".to_owned()
+        } else if (got.padding, got.ceil_mode, &got.axes)
+            != (self.wanted.padding, self.wanted.ceil_mode, &self.wanted.axes)
+        {
+            "the same windows are written in another way".to_owned()
+        } else {
+            return None;
+        };
+        Some(format!("{} has no {}, so {outcome}.", self.program.framework.title(), self.subject()))
+    }
 }

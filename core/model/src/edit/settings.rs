@@ -111,7 +111,7 @@ pub enum PaddingRule {
 
 /// The numbers of one spatial axis, indexed by [`Number`]. Under "same", the padding is what it comes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct AxisSettings([i64; 8]);
+pub struct AxisSettings(pub(super) [i64; 8]);
 
 impl AxisSettings {
     /// A window of one tap over `input` cells.

@@ -144,7 +144,9 @@ impl<'a> Graph<'a> {
         let from_end = slide.form.output.rank() - slide.form.output.channel?;
         let channel = shape.len().checked_sub(from_end).filter(|_| shape.len() <= slide.form.output.rank())?;
         let vector = self.program.before(add.inputs[1], |op| match op {
-            Op::Slice(subscript) => subscript.iter().all(|&it| matches!(it, Index::ALL | Index::NewAxis | Index::Ellipsis)),
+            Op::Slice(subscript) => {
+                subscript.iter().all(|&it| matches!(it, Index::ALL | Index::NewAxis | Index::Ellipsis))
+            }
             _ => matches!(op, Op::Reshape(_)),
         });
         (shape[channel] == slide.outputs && self.program.shape(vector)? == [slide.outputs]).then_some(vector)
@@ -186,7 +188,8 @@ impl<'a> Graph<'a> {
             Op::Slice(subscript) => {
                 let subscript = Index::expand(subscript, shape.len()).ok()?;
                 (subscript.len() == shape.len()).then_some(())?;
-                let trims: Option<Vec<_>> = subscript.iter().zip(shape).map(|(&index, &n)| index_trim(index, n)).collect();
+                let trims: Option<Vec<_>> =
+                    subscript.iter().zip(shape).map(|(&index, &n)| index_trim(index, n)).collect();
                 spatial_only(&trims?, spatial, (0, 0, 1))
             }
             _ => {
@@ -224,7 +227,8 @@ fn trimmed(slide: &Slide, trims: &[(i64, i64, i64)]) -> Option<Slide> {
     for (axis, (window, &(start, end, step))) in trimmed.form.windows.iter_mut().zip(trims).enumerate() {
         *window = if let Some((before, after)) = slide.form.crop(axis) {
             let after = (after + slide.extra(axis)).checked_add(end)?;
-            (step == 1).then_some(Window { padding: Padding::Explicit(before.checked_add(start)?, after), ..*window })?
+            (step == 1)
+                .then_some(Window { padding: Padding::Explicit(before.checked_add(start)?, after), ..*window })?
         } else {
             let steps = stepless && (start, end) == (0, 0) && window.taps > 0 && slide.kind() != Kind::Transposed;
             let (before, after) = steps.then(|| window.padding_for(slide.extents[axis]))??;

@@ -78,8 +78,8 @@ impl Version {
         let mut listing = Listing { plan: &self.plan, arguments: Vec::new(), results };
         let mut taken = vec![false; self.plan.steps.len()];
         let inputs = listing.steps().into_iter().flat_map(|id| &self.plan.steps[id].inputs);
-        inputs.chain(&listing.results).for_each(|&id| taken[id] = self.plan.steps[id].offline);
-        let mut forms = vec![Vec::new(); names.len()];
+        inputs.chain(&listing.results).for_each(|&id: &Id| taken[id] = self.plan.steps[id].offline);
+        let mut forms: Vec<Vec<Id>> = vec![Vec::new(); names.len()];
         (0..taken.len()).filter(|&id| taken[id]).for_each(|id| forms[self.root(id)].push(id));
         for (name, ids) in names.iter().zip(forms) {
             let name = |part: usize| if ids.len() == 1 { name.clone() } else { format!("{name}_{}", part + 1) };
@@ -100,7 +100,9 @@ impl Version {
             if matches!(self.plan.steps[id].act, Act::Operand(_)) {
                 continue;
             }
-            let given = |id| if let Act::Operand(index) = self.plan.steps[id].act { Some(names[index].clone()) } else { None };
+            let given = |id: Id| {
+                if let Act::Operand(index) = self.plan.steps[id].act { Some(names[index].clone()) } else { None }
+            };
             let (formula, shape) = (self.plan.expression(id, &given), Shown(self.plan.shape(id)));
             let (kind, heading) = match () {
                 () if name.starts_with('x') => ("layout", "The input is laid out differently"),
@@ -142,18 +144,32 @@ fn caveats(program: &Program, target: Framework, sized: bool) -> Vec<Note> {
     let mut notes = Vec::new();
     let mut note = |kind, message: String| notes.push(Note { kind, message, layer: None });
     let input = program.nodes.iter().find(|node| node.op.dims().is_some()).or(program.nodes.first());
-    if let Some(shape) = input.and_then(|node| program.shape(program.before(*node.inputs.first()?, |_| true))).filter(|_| sized) {
-        let message = format!("This holds only for this input size. Translate it again for an input other than {}.", Shown(shape));
+    if let Some(shape) =
+        input.and_then(|node| program.shape(program.before(*node.inputs.first()?, |_| true))).filter(|_| sized)
+    {
+        let message = format!(
+            "This holds only for this input size. Translate it again for an input other than {}.",
+            Shown(shape)
+        );
         note("input-size", message);
     }
     if kept_results(program).len() < program.results.len() {
-        note("index-base", "The indices are left out. Each framework counts them in its own way, so `y` holds the maxima alone.".into());
+        note(
+            "index-base",
+            "The indices are left out. Each framework counts them in its own way, so `y` holds the maxima alone."
+                .into(),
+        );
     }
     let keeps_nan = matches!(target, Framework::PyTorch | Framework::Jax | Framework::StableHlo | Framework::WebNn);
     let other = if keeps_nan { Reduction::MaxOfNumbers } else { Reduction::Max };
-    if program.nodes.iter().any(|node| matches!(&node.op, Op::Pool(pool) if pool.reduction == other)) && target != program.framework {
+    if program.nodes.iter().any(|node| matches!(&node.op, Op::Pool(pool) if pool.reduction == other))
+        && target != program.framework
+    {
         let (keeps, skips) = if keeps_nan { (target, program.framework) } else { (program.framework, target) };
-        note("nan", format!("A NaN is pooled differently. {} passes it on, and {} skips it.", keeps.title(), skips.title()));
+        note(
+            "nan",
+            format!("A NaN is pooled differently. {} passes it on, and {} skips it.", keeps.title(), skips.title()),
+        );
     }
     notes
 }

@@ -33,7 +33,9 @@ impl Body {
     fn push(&mut self, call: &Call, inputs: &[Typed], (name, result): &Typed) {
         let (names, types): (Vec<String>, Vec<String>) = inputs.iter().cloned().unzip();
         let attributes = call.listed(Form::Keyword, " = ").join(", ");
-        let within = |open: &str, text: &str, close: &str| if text.is_empty() { String::new() } else { [open, text, close].concat() };
+        let within = |open: &str, text: &str, close: &str| {
+            if text.is_empty() { String::new() } else { [open, text, close].concat() }
+        };
         let op = if self.syntax == Syntax::Onnx {
             format!("{}{} ($*)", call.callee, within(" <", &attributes, ">"))
         } else {
@@ -58,7 +60,10 @@ impl Body {
     fn input(&mut self, input: &Input, given: &[(Typed, usize)], (owner, result): &Typed, rank: usize) -> Typed {
         let syntax = self.syntax;
         let typed = |name: &str, shape: &[i64], element: &str| {
-            (format!("{owner}_{name}"), type_text(syntax, &shape.iter().copied().map(Some).collect::<Vec<_>>(), element))
+            (
+                format!("{owner}_{name}"),
+                type_text(syntax, &shape.iter().copied().map(Some).collect::<Vec<_>>(), element),
+            )
         };
         match input {
             Input::Step(index) => given[*index].0.clone(),
@@ -77,7 +82,9 @@ impl Body {
                     _ => format!("[{}]", joined(numbers.chunks(2).map(|pair| format!("[{}]", joined(pair))))),
                 };
                 match syntax {
-                    Syntax::Onnx if numbers.is_empty() => self.push(&Call::new("Constant").keyword("value", "int64[0] {}"), &[], &made),
+                    Syntax::Onnx if numbers.is_empty() => {
+                        self.push(&Call::new("Constant").keyword("value", "int64[0] {}"), &[], &made)
+                    }
                     Syntax::Onnx => self.push(&Call::new("Constant").keyword("value_ints", elements), &[], &made),
                     _ => self.mlir_constant(&format!("dense<{elements}>"), &made),
                 }
@@ -104,7 +111,8 @@ impl Listing<'_> {
             let step = &self.plan.steps[id];
             names[id] = fresh(count, self.results.iter().position(|&result| result == id));
             let typed = |id: Id| (names[id].clone(), type_text(writer.syntax, self.plan.shape(id), "f32"));
-            let given: Vec<(Typed, usize)> = step.inputs.iter().map(|&it| (typed(it), self.plan.shape(it).len())).collect();
+            let given: Vec<(Typed, usize)> =
+                step.inputs.iter().map(|&it| (typed(it), self.plan.shape(it).len())).collect();
             let result = typed(id);
             if writer.syntax == Syntax::Onnx && !step.call.extra.is_empty() {
                 body.lines.push(fill(&step.call.extra, std::slice::from_ref(&names[step.inputs[0]]), &result.0));
@@ -112,7 +120,9 @@ impl Listing<'_> {
             let inputs: Vec<Typed> = match step.act {
                 Act::Ones if step.call.inputs.is_empty() => Vec::new(),
                 _ if step.call.inputs.is_empty() => given.into_iter().map(|it| it.0).collect(),
-                _ => step.call.inputs.iter().map(|input| body.input(input, &given, &result, step.shape.len())).collect(),
+                _ => {
+                    step.call.inputs.iter().map(|input| body.input(input, &given, &result, step.shape.len())).collect()
+                }
             };
             body.push(&step.call, &inputs, &result);
         }
@@ -126,18 +136,31 @@ impl Listing<'_> {
         if syntax == Syntax::Mlir {
             let arguments = self.arguments.iter().map(|(id, name)| (*id, format!("%{name}"))).collect();
             let listing = Listing { plan: self.plan, arguments, results: self.results.clone() };
-            let (lines, names) = listing.body(&|count, result| result.map_or(format!("%t{}", count + 1), |it| numbered("%y", it)));
+            let (lines, names) =
+                listing.body(&|count, result| result.map_or(format!("%t{}", count + 1), |it| numbered("%y", it)));
             let arguments = joined(listing.arguments.iter().map(|(id, name)| format!("{name}: {}", type_of(*id))));
             let types = joined(self.results.iter().map(|&id| type_of(id)));
             let results = if self.results.len() == 1 { types.clone() } else { format!("({types})") };
             let returns = format!("return {} : {types}", joined(self.results.iter().map(|&id| &names[id])));
-            return format!("func.func @main({arguments}) -> {results} {{\n  {}\n}}", [lines, vec![returns]].concat().join("\n  "));
+            return format!(
+                "func.func @main({arguments}) -> {results} {{\n  {}\n}}",
+                [lines, vec![returns]].concat().join("\n  ")
+            );
         }
-        let (mut lines, names) = self.body(&|count, result| result.map_or(format!("t{}", count + 1), |it| numbered("y", it)));
+        let (mut lines, names) =
+            self.body(&|count, result| result.map_or(format!("t{}", count + 1), |it| numbered("y", it)));
         let results = self.results.iter().enumerate().map(|(index, &id)| (id, numbered("y", index)));
-        lines.extend(results.clone().filter(|(id, name)| names[*id] != *name).map(|(id, name)| format!("{name} = Identity ({})", names[id])));
+        lines.extend(
+            results
+                .clone()
+                .filter(|(id, name)| names[*id] != *name)
+                .map(|(id, name)| format!("{name} = Identity ({})", names[id])),
+        );
         let declare = |(id, name): (Id, String)| format!("{} {name}", type_of(id));
         let (arguments, results) = (joined(self.arguments.iter().cloned().map(declare)), joined(results.map(declare)));
-        format!("<ir_version: 10, opset_import: [\"\" : 22]>\nmain ({arguments}) => ({results}) {{\n  {}\n}}", lines.join("\n  "))
+        format!(
+            "<ir_version: 10, opset_import: [\"\" : 22]>\nmain ({arguments}) => ({results}) {{\n  {}\n}}",
+            lines.join("\n  ")
+        )
     }
 }

@@ -50,6 +50,10 @@ impl Listing<'_> {
 
     /// The whole text.
     pub fn text(&self) -> String {
-        if self.plan.writer.syntax.states_types() { self.graph() } else { self.sequence().unwrap_or_else(|| self.statements()) }
+        if self.plan.writer.syntax.states_types() {
+            self.graph()
+        } else {
+            self.sequence().unwrap_or_else(|| self.statements())
+        }
     }
 }

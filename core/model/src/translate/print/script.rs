@@ -46,7 +46,11 @@ impl Listing<'_> {
     /// One layer, or a sequence of them.
     pub(super) fn sequence(&self) -> Option<String> {
         let (layers, (open, close)) = (self.chain()?, self.plan.writer.sequence);
-        Some(if let [only] = &layers[..] { only.clone() } else { format!("{open}\n    {},\n{close}", layers.join(",\n    ")) })
+        Some(if let [only] = &layers[..] {
+            only.clone()
+        } else {
+            format!("{open}\n    {},\n{close}", layers.join(",\n    "))
+        })
     }
 
     /// For each step, the step in whose statement it is written. Weights and constants are prepared in place.
@@ -81,7 +85,9 @@ impl Listing<'_> {
             all[id].inputs.iter().for_each(|&input| last_uses[input] = last_uses[input].max(owners[id]));
         }
         self.results.iter().for_each(|&result| last_uses[result] = usize::MAX);
-        let assign = |name: &str, value: &str| if python { format!("{name} = {value}") } else { format!("const {name} = {value};") };
+        let assign = |name: &str, value: &str| {
+            if python { format!("{name} = {value}") } else { format!("const {name} = {value};") }
+        };
         // For each of Python's names, the last statement that needs what it holds.
         let (mut busy, mut lines): (Vec<Id>, Vec<String>) = (Vec::new(), Vec::new());
         for &id in steps.iter().filter(|&&id| owners[id] == id) {

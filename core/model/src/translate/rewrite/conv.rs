@@ -54,11 +54,14 @@ fn relaxed(slide: &Slide, outside: u8) -> Slide {
 }
 
 /// The same numbers from a call of `kind`, and the steps of the subsampling that must follow it.
-fn recast(slide: &Slide, kind: Kind) -> Option<(Slide, Vec<i64>)> {
+pub(crate) fn recast(slide: &Slide, kind: Kind) -> Option<(Slide, Vec<i64>)> {
     let (mut steps, inserts) = (vec![1; slide.rank()], slide.any(|window| window.input_dilation > 1));
     let mut recast = if kind == Kind::Transposed { slide.clone() } else { slide.plain()? };
     if kind == Kind::Transposed && slide.kind() != kind {
-        (inserts && slide.fill == Fill::Constant && !slide.any(|window| window.taps == 0)).then_some(())?;
+        ((inserts || !slide.form.flipped.contains(&false))
+            && slide.fill == Fill::Constant
+            && !slide.any(|window| window.taps == 0))
+        .then_some(())?;
         steps = slide.each(|window| window.stride);
         let pads = slide.explicit()?;
         recast = slide.map(&|axis, window| {
@@ -81,7 +84,11 @@ fn recast(slide: &Slide, kind: Kind) -> Option<(Slide, Vec<i64>)> {
 impl Plan {
     /// The slide with as many spatial axes as the target needs: it adds axes of one cell in front.
     pub(super) fn lifted(&self, slide: &Slide) -> Slide {
-        let mut lifted = slide.clone();
+        let mut lifted = slide.map(&|_, window| {
+            if window.taps == 1 && !self.style.literal {
+                window.dilation = 1;
+            }
+        });
         while lifted.rank() < self.writer.least_axes {
             let padding = slide.same().unwrap_or(Padding::VALID);
             let rounding = slide.windows().first().map(|window| window.rounding).unwrap_or_default();
@@ -94,7 +101,7 @@ impl Plan {
     }
 
     /// Of the layouts that the target takes, the one in which a tensor is held, or else the target's own.
-    pub(super) fn choose_layout(&self, taken: &str, held: Option<(Dims, Whole)>, rank: usize) -> Option<(Dims, Whole)> {
+    pub(crate) fn choose_layout(&self, taken: &str, held: Option<(Dims, Whole)>, rank: usize) -> Option<(Dims, Whole)> {
         let mut layouts = taken.split_whitespace().filter(|&it| it != "?").map(|it| read_layout(it, rank));
         let own = layouts.clone().next()?;
         let held = held.filter(|held| held.0.spatial.len() == rank && (self.style.literal || !self.style.native));
@@ -131,7 +138,9 @@ impl Plan {
     /// A convolution of any kind.
     pub(crate) fn convolve(&mut self, source: &Slide, input: &Held, filter: &Held, bias: Option<Id>) -> Option<Held> {
         let kinds: &[Kind] = match source.kind() {
-            Kind::Transposed if self.style.literal && self.writer.inputs.contains('?') => &[Kind::Transposed, Kind::Conv],
+            Kind::Transposed if self.style.literal && self.writer.inputs.contains('?') => {
+                &[Kind::Transposed, Kind::Conv]
+            }
             Kind::Transposed if self.style.literal => &[Kind::Transposed],
             Kind::Transposed => &[Kind::Transposed, Kind::Depthwise, Kind::Conv],
             Kind::Conv if self.style.literal => &[Kind::Conv, Kind::Depthwise],
@@ -149,10 +158,12 @@ impl Plan {
         }
         flips.iter().for_each(|&axis| slide.form.flipped[axis] = false);
         let filter = self.converting(filter.id, |plan| {
-            let laid = plan.lay_filter(filter, &(source.form.filter.clone(), source.form.whole), &layout, source.groups())?;
+            let laid =
+                plan.lay_filter(filter, &(source.form.filter.clone(), source.form.whole), &layout, source.groups())?;
             let flipped = plan.flip(laid, flips.iter().map(|&axis| layout.0.spatial[axis]).collect())?;
             let mut edges = vec![Edge::default(); layout.0.rank()];
-            for (&axis, window) in layout.0.spatial.iter().zip(slide.windows()).filter(|_| outside & SPREAD_KERNEL != 0) {
+            for (&axis, window) in layout.0.spatial.iter().zip(slide.windows()).filter(|_| outside & SPREAD_KERNEL != 0)
+            {
                 edges[axis].interior = window.dilation - 1;
             }
             plan.pad(flipped, &edges, Fill::Constant, 0.0)
@@ -188,7 +199,8 @@ impl Plan {
                 return Some(whole);
             }
         }
-        let sums = if splits { self.split(slide, inputs[0], inputs[1]) } else { self.padded_call(slide, &inputs[..2]) }?;
+        let sums =
+            if splits { self.split(slide, inputs[0], inputs[1]) } else { self.padded_call(slide, &inputs[..2]) }?;
         let Some(&bias) = inputs.get(2) else { return Some(sums) };
         let trailing = slide.form.output.rank() - 1 - slide.form.output.channel?;
         let subscript = [vec![Index::ALL], vec![Index::NewAxis; trailing]].concat();
@@ -214,7 +226,8 @@ impl Plan {
         let count = if by_batch { form.batch_groups } else { slide.groups()? };
         (count <= RECIPE_PIECES as i64).then_some(())?;
         let input_axis = if by_batch { form.input.batch } else { form.input.channel }?;
-        let filter_axis = if form.whole == Whole::Inputs { form.filter.channel } else { form.filter.batch }?;
+        let filter_axis =
+            if form.whole == Whole::Inputs && !by_batch { form.filter.channel } else { form.filter.batch }?;
         let share = |plan: &mut Self, tensor: Id, axis: usize, at: i64| {
             let each = plan.shape(tensor)[axis]? / count;
             plan.along(tensor, axis, range(at * each, (at + 1) * each, 1))

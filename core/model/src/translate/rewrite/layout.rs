@@ -77,13 +77,19 @@ impl Plan {
         }
         let added = |order: &[Option<usize>]| order.iter().filter(|axis| axis.is_none()).count();
         let kept = |axis: &Option<usize>| axis.is_some() && order.contains(axis);
-        if held.order.len() == order.len() && added(&held.order) == added(order) && held.order.iter().flatten().all(|&axis| kept(&Some(axis))) {
+        if held.order.len() == order.len()
+            && added(&held.order) == added(order)
+            && held.order.iter().flatten().all(|&axis| kept(&Some(axis)))
+        {
             let mut spare = (0..order.len()).filter(|&at| held.order[at].is_none());
-            let from: Option<Vec<usize>> = order.iter().map(|axis| axis.map(|it| held.place(it)).or_else(|| spare.next())).collect();
+            let from: Option<Vec<usize>> =
+                order.iter().map(|axis| axis.map(|it| held.place(it)).or_else(|| spare.next())).collect();
             return self.transpose(held.id, &from?);
         }
-        let squeeze: Vec<Index> = held.order.iter().map(|axis| if kept(axis) { Index::ALL } else { Index::At(0) }).collect();
-        let bare = Held { id: self.slice(held.id, &squeeze)?, order: held.order.iter().copied().filter(kept).collect() };
+        let squeeze: Vec<Index> =
+            held.order.iter().map(|axis| if kept(axis) { Index::ALL } else { Index::At(0) }).collect();
+        let bare =
+            Held { id: self.slice(held.id, &squeeze)?, order: held.order.iter().copied().filter(kept).collect() };
         let from: Vec<usize> = order.iter().flatten().map(|&axis| bare.place(axis)).collect();
         let transposed = self.transpose(bare.id, &from)?;
         let expand: Vec<Index> = order.iter().map(|axis| axis.map_or(Index::NewAxis, |_| Index::ALL)).collect();
@@ -91,14 +97,21 @@ impl Plan {
     }
 
     /// Lays a filter out as `to`. If its other channel axis is to count every channel, the groups move over to it.
-    pub(super) fn lay_filter(&mut self, held: &Held, from: &(Dims, Whole), to: &(Dims, Whole), groups: Extent) -> Option<Id> {
+    pub(super) fn lay_filter(
+        &mut self,
+        held: &Held,
+        from: &(Dims, Whole),
+        to: &(Dims, Whole),
+        groups: Extent,
+    ) -> Option<Id> {
         if from.1 == to.1 || groups == Some(1) {
             return self.arrange(held, &order_for(&from.0, &to.0));
         }
         // The two channel axes are put side by side, the whole one first, at the end where the target has them.
         let rank = from.0.spatial.len();
         let last = to.0.spatial.first() == Some(&0);
-        let (dims, at) = if last { (Dims::spatial_first(rank), rank) } else { (Dims::channels_first(rank).swapped(), 0) };
+        let (dims, at) =
+            if last { (Dims::spatial_first(rank), rank) } else { (Dims::channels_first(rank).swapped(), 0) };
         let dims = if from.1 == Whole::Inputs { dims } else { dims.swapped() };
         let mut filter = self.arrange(held, &order_for(&from.0, &dims))?;
         let mut shape = self.shape(filter).to_vec();

@@ -3,7 +3,7 @@
 //! Every recipe asks the target's writer first, and only builds from smaller pieces what the writer has no call for.
 //! A recipe gives `None` where no exact form exists.
 
-mod conv;
+pub(crate) mod conv;
 mod formulas;
 pub(crate) mod layout;
 mod moves;
@@ -16,7 +16,7 @@ use stridelab_base::{Error, Result, ensure, error};
 
 use super::plan::{Act, Id, Plan};
 use crate::program::{Dims, Element, Framework, Node, Op, Operator, Origin, Program, Value, known};
-use crate::slide::{Folded, Graph};
+use crate::slide::{Folded, Graph, Kind};
 use layout::{Held, order_for, unchanged};
 
 /// A node, or a window op with its neighbours.
@@ -71,10 +71,11 @@ pub(crate) fn name_operands(graph: &Graph) -> Vec<String> {
     let program = graph.program;
     let mut names = vec![String::new(); program.operands.len()];
     let numbered = |stem: &str, count: usize| if count <= 1 { stem.to_owned() } else { format!("{stem}{count}") };
-    let root = |value: Value| match program.origin(program.before(value, |op| op.rearranges() || matches!(op, Op::Pad(..)))) {
-        Origin::Operand(index) => Some(*index),
-        _ => None,
-    };
+    let root =
+        |value: Value| match program.origin(program.before(value, |op| op.rearranges() || matches!(op, Op::Pad(..)))) {
+            Origin::Operand(index) => Some(*index),
+            _ => None,
+        };
     let mut layers = 0;
     let mut biased = true;
     for item in schedule(graph) {
@@ -140,7 +141,13 @@ impl Rewrite<'_> {
         let (layer, target) = (&self.program.layers[node.layer], self.plan.writer.framework.title());
         let unknown = |value: &Value| self.program.shape(*value).and_then(known).is_none();
         let error = if !self.in_floats(node) {
-            error!(Unsupported, "{} works on numbers that are not float32, which cannot be translated exactly", layer.name)
+            error!(
+                Unsupported,
+                "{} works on numbers that are not float32, which cannot be translated exactly", layer.name
+            )
+        } else if matches!(&node.op, Op::Conv(conv) if (self.plan.writer.filters)(Kind::Conv, conv.windows.len().max(2)).is_empty())
+        {
+            error!(Unsupported, "{target} has no convolution over three axes")
         } else if node.inputs.iter().any(unknown) {
             let error = error!(Unsupported, "{} has no form in {target} that is exact for every shape", layer.name);
             error.advise("give the shapes of the operands")
@@ -161,8 +168,7 @@ impl Rewrite<'_> {
         while let Some(node) = self.graph.readers(value).first().map(|&node| &self.program.nodes[node]) {
             (node.inputs[0] == value).then_some(())?;
             if let Some(dims) = node.op.dims() {
-                let weights = node.inputs[0] != value || dims.rank() != rank || dims.channel.is_none();
-                return (!weights).then(|| dims.clone());
+                return (dims.rank() == rank && dims.channel.is_some()).then(|| dims.clone());
             }
             let keeps = !matches!(node.op, Op::Transpose(_) | Op::Reshape(_) | Op::Dense { .. });
             (keeps && self.program.shape(node.outputs[0])?.len() == rank).then_some(())?;

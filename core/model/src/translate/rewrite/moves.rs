@@ -95,7 +95,9 @@ impl Plan {
         }
         padded = match self.pad_at_once(padded, &outer, fill, value) {
             Some(padded) => padded,
-            None => (0..outer.len()).try_fold(padded, |padded, axis| self.copy_edges(padded, axis, outer[axis], fill))?,
+            None => {
+                (0..outer.len()).try_fold(padded, |padded, axis| self.copy_edges(padded, axis, outer[axis], fill))?
+            }
         };
         self.slice(padded, &crop)
     }

@@ -41,7 +41,8 @@ impl Rewrite<'_> {
             Op::Broadcast(_) => match self.program.uniform(first) {
                 Some(number) => fresh(self.plan.attempt(Act::Constant(vec![number]), &[], shape)?),
                 None => {
-                    let (input, ones) = (self.in_source_order(first)?, self.plan.attempt(Act::Constant(vec![1.0]), &[], shape)?);
+                    let (input, ones) =
+                        (self.in_source_order(first)?, self.plan.attempt(Act::Constant(vec![1.0]), &[], shape)?);
                     fresh(self.plan.binary(Operator::Multiply, input.id, ones)?)
                 }
             },
@@ -55,7 +56,12 @@ impl Rewrite<'_> {
             }
             Op::BatchNorm { axis, epsilon } => {
                 let statistics = self.all_in_source_order(&node.inputs[1..])?;
-                input.with(self.batch_norm(input.id, input.place(axis_index(*axis, rank).ok()?), *epsilon, &statistics)?)
+                input.with(self.batch_norm(
+                    input.id,
+                    input.place(axis_index(*axis, rank).ok()?),
+                    *epsilon,
+                    &statistics,
+                )?)
             }
             Op::Dense { transposed } => fresh(self.dense(node, *transposed, shape)?),
             Op::Blocks(blocks) => self.blocks(blocks, first, shape)?,
@@ -64,7 +70,8 @@ impl Rewrite<'_> {
             }
             Op::Unpool(unpool) => self.unpool(node, unpool, &shape)?,
             Op::SelectAndScatter(dims, windows, Select::FirstMax) => {
-                let (slide, laid) = self.plan.lay_pool(&Slide::pool(dims, windows.clone(), Reduction::Max, &shape), &input)?;
+                let (slide, laid) =
+                    self.plan.lay_pool(&Slide::pool(dims, windows.clone(), Reduction::Max, &shape), &input)?;
                 let gradient = self.laid(node.inputs[1], &laid.order)?;
                 laid.with(self.plan.alike(Act::Gradient(Box::new(slide)), &[laid.id, gradient])?)
             }
@@ -83,7 +90,9 @@ impl Rewrite<'_> {
         let order = self.get(lead)?.order;
         let mut operand = |value: Value| {
             let shape = self.program.shape(value)?;
-            if let Some(number) = self.program.uniform(value).filter(|_| value != lead && self.program.shape(lead) == Some(shape)) {
+            if let Some(number) =
+                self.program.uniform(value).filter(|_| value != lead && self.program.shape(lead) == Some(shape))
+            {
                 return self.plan.scalar(number);
             }
             let own = order.iter().map(|axis| axis.and_then(|axis| axis.checked_sub(rank - shape.len())));
@@ -110,7 +119,12 @@ impl Rewrite<'_> {
         let variance = plan.with_number(Operator::Add, variance, epsilon.into())?;
         let deviation = plan.unary(Function::Sqrt, variance)?;
         let subscript = [vec![Index::ALL], vec![Index::NewAxis; plan.shape(input).len() - 1 - axis]].concat();
-        let terms = [(Operator::Subtract, mean), (Operator::Divide, deviation), (Operator::Multiply, scale), (Operator::Add, bias)];
+        let terms = [
+            (Operator::Subtract, mean),
+            (Operator::Divide, deviation),
+            (Operator::Multiply, scale),
+            (Operator::Add, bias),
+        ];
         terms.into_iter().try_fold(input, |result, (operator, vector)| {
             let vector = plan.slice(vector, &subscript)?;
             plan.binary(operator, result, vector)
@@ -120,7 +134,8 @@ impl Rewrite<'_> {
     /// Whether native code flattens in its own layout, and has the next dense layer's weights reordered to match.
     fn weights_follow(&self, flatten: &Node) -> bool {
         let (program, flat) = (self.program, flatten.outputs[0]);
-        let (Some(from), Some(to), &[reader]) = (program.shape(flatten.inputs[0]), program.shape(flat), self.graph.readers(flat))
+        let (Some(from), Some(to), &[reader]) =
+            (program.shape(flatten.inputs[0]), program.shape(flat), self.graph.readers(flat))
         else {
             return false;
         };
@@ -150,7 +165,8 @@ impl Rewrite<'_> {
             }
         }
         [false, true].into_iter().find_map(|wanted| {
-            let weights = self.plan.converting(weights.id, |plan| plan.arrange(&weights, &order(wanted != outputs_first)))?;
+            let weights =
+                self.plan.converting(weights.id, |plan| plan.arrange(&weights, &order(wanted != outputs_first)))?;
             let inputs = [&[input, weights][..], &bias].concat();
             self.plan.attempt(Act::Dense(wanted), &inputs, shape.clone()).or_else(|| {
                 let product = self.plan.attempt(Act::Dense(wanted), &inputs[..2], shape.clone())?;
@@ -174,7 +190,8 @@ impl Rewrite<'_> {
             stacked.extend(within().filter(|_| axis == channel && blocks.channel_major));
         }
         let (before, after) = if blocks.to_depth { (spread, stacked) } else { (stacked, spread) };
-        let extent = |&name: &usize| if name == channel { wide[name] } else { *deep.get(name).unwrap_or(&Some(blocks.size)) };
+        let extent =
+            |&name: &usize| if name == channel { wide[name] } else { *deep.get(name).unwrap_or(&Some(blocks.size)) };
         let (split, id) = (before.iter().map(extent).collect(), self.in_source_order(input)?.id);
         let split = self.plan.reshape(id, split)?;
         let order: Option<Vec<usize>> = after.iter().map(|name| before.iter().position(|it| it == name)).collect();

@@ -22,7 +22,8 @@ fn agree(a: &Slide, b: &Slide, everywhere: bool) -> bool {
         let large = left.span() + left.stride;
         (left == right && a.reduction == b.reduction)
             || (extent.is_none_or(at)
-                && ((extent.is_some() && !everywhere) || (left.stride <= PERIOD && (large..large + left.stride).all(at))))
+                && ((extent.is_some() && !everywhere)
+                    || (left.stride <= PERIOD && (large..large + left.stride).all(at))))
     })
 }
 
@@ -99,7 +100,8 @@ impl Plan {
         let mut all = if counts_first { [plain, explicit, named] } else { [plain, named, explicit] }.concat();
         if let Some(Reduction::Average(Divisor::Inputs | Divisor::Padded)) = slide.reduction {
             let other = if slide.counts_padding() { Divisor::Inputs } else { Divisor::Padded };
-            let others: Vec<Slide> = all.iter().map(|it| Slide { reduction: Some(Reduction::Average(other)), ..it.clone() }).collect();
+            let others: Vec<Slide> =
+                all.iter().map(|it| Slide { reduction: Some(Reduction::Average(other)), ..it.clone() }).collect();
             all.extend(others.into_iter().filter(|it| !self.style.literal || it.valid()));
         }
         all

@@ -73,7 +73,9 @@ impl Plan {
             return Some(call);
         }
         match slide.reduction? {
-            Reduction::Max | Reduction::MaxOfNumbers => self.over_padded(slide, input, f64::NEG_INFINITY, Operator::Maximum),
+            Reduction::Max | Reduction::MaxOfNumbers => {
+                self.over_padded(slide, input, f64::NEG_INFINITY, Operator::Maximum)
+            }
             Reduction::Min => {
                 let negated = self.unary(Function::Negate, input)?;
                 let largest = self.reduce(&reducing(slide, Reduction::Max), negated)?;
@@ -147,7 +149,9 @@ impl Plan {
     fn average(&mut self, slide: &Slide, input: Id) -> Option<Id> {
         let whole = |axis: usize| {
             let axis = slide.axis(axis);
-            axis.is_some_and(|it| if slide.counts_padding() { it.overhang() == 0 } else { it.interior() == (0..it.output()) })
+            axis.is_some_and(|it| {
+                if slide.counts_padding() { it.overhang() == 0 } else { it.interior() == (0..it.output()) }
+            })
         };
         let steady = !slide.rounds_up() && (slide.counts_padding() || slide.valid());
         if steady || (0..slide.rank()).all(whole) {
@@ -179,7 +183,13 @@ impl Plan {
     }
 
     /// An adaptive or global pool.
-    pub(crate) fn adapt(&mut self, dims: &Dims, outputs: &[Extent], reduction: Reduction, input: &Held) -> Option<Held> {
+    pub(crate) fn adapt(
+        &mut self,
+        dims: &Dims,
+        outputs: &[Extent],
+        reduction: Reduction,
+        input: &Held,
+    ) -> Option<Held> {
         let global = outputs.iter().all(|&output| output == Some(1));
         let placed = |held: &Held| dims.spatial.iter().map(|&axis| held.place(axis)).collect::<Vec<usize>>();
         let adaptive = |plan: &mut Self, dims: Dims, held: &Held| {
@@ -197,17 +207,21 @@ impl Plan {
             return Some(pooled);
         }
 
-        let extents: Vec<i64> = placed(input).into_iter().map(|axis| self.shape(input.id)[axis]).collect::<Option<_>>()?;
-        let shares = extents.iter().zip(outputs).map(|(&extent, output)| Adaptive::new(extent, output.unwrap_or(extent)).ok());
+        let extents: Vec<i64> =
+            placed(input).into_iter().map(|axis| self.shape(input.id)[axis]).collect::<Option<_>>()?;
+        let shares =
+            extents.iter().zip(outputs).map(|(&extent, output)| Adaptive::new(extent, output.unwrap_or(extent)).ok());
         let shares: Vec<Adaptive> = shares.collect::<Option<_>>()?;
         let slide = |plan: &mut Self, windows: Vec<Window>, held: &Held| {
-            let shape: Vec<Extent> = (0..held.order.iter().flatten().count()).map(|axis| plan.shape(held.id)[held.place(axis)]).collect();
+            let shape: Vec<Extent> =
+                (0..held.order.iter().flatten().count()).map(|axis| plan.shape(held.id)[held.place(axis)]).collect();
             plan.pool(&Slide::pool(dims, windows, reduction, &shape), held)
         };
         let even: Vec<Option<Window>> = shares.iter().map(|share| share.uniform().map(|axis| axis.window())).collect();
         let mut pooled = slide(self, even.iter().map(|window| window.unwrap_or(Window::new(1))).collect(), input)?;
         for (at, share) in shares.iter().enumerate().filter(|&(at, _)| even[at].is_none()) {
-            (share.output() <= RECIPE_PIECES as i64 && !matches!(reduction, Reduction::Average(Divisor::Fixed(_)))).then_some(())?;
+            (share.output() <= RECIPE_PIECES as i64 && !matches!(reduction, Reduction::Average(Divisor::Fixed(_))))
+                .then_some(())?;
             let (axis, mut pieces) = (pooled.place(dims.spatial[at]), Vec::new());
             for cells in (0..share.output()).map(|output| share.reads(output)) {
                 let piece = pooled.with(self.along(pooled.id, axis, range(cells.start, cells.end, 1))?);

@@ -111,7 +111,8 @@ impl Call {
 
     /// The arguments of one form, with `between` after each keyword.
     pub fn listed(&self, form: Form, between: &str) -> Vec<String> {
-        let text = |it: &Argument| if form == Form::Keyword { [it.name, between, &it.text].concat() } else { it.text.clone() };
+        let text =
+            |it: &Argument| if form == Form::Keyword { [it.name, between, &it.text].concat() } else { it.text.clone() };
         self.arguments.iter().filter(|argument| argument.form == form).map(text).collect()
     }
 }

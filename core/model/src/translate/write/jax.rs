@@ -20,8 +20,11 @@ pub(super) static WRITER: Writer = Writer {
     ..Writer::PLAIN
 };
 
-const JNP: Library =
-    Library { module: "jnp", names: ["array", "full", "flip", "concatenate", "mean", "max"], keywords: ["axis", "keepdims"] };
+const JNP: Library = Library {
+    module: "jnp",
+    names: ["array", "full", "flip", "concatenate", "mean", "max"],
+    keywords: ["axis", "keepdims"],
+};
 const FUNCTIONS: &str = "jax.nn.relu jax.nn.relu6 jax.nn.sigmoid jnp.tanh jax.nn.silu - jax.nn.selu jax.nn.softplus \
     jax.nn.soft_sign jax.nn.hard_swish jax.nn.mish jax.nn.log_sigmoid jax.nn.elu jnp.exp jnp.log lax.erf jnp.sqrt \
     lax.rsqrt jnp.abs jnp.floor jnp.ceil";
@@ -29,7 +32,9 @@ const FUNCTIONS: &str = "jax.nn.relu jax.nn.relu6 jax.nn.sigmoid jnp.tanh jax.nn
 /// A step of a conversion.
 pub(crate) fn numpy(site: &Site) -> Option<Call> {
     match site.act {
-        Act::Pad(edges, Fill::Constant, 0.0) => Some(Call::new(format!("np.pad($0, [{}])", pairs(&outer(edges)?, tuple)))),
+        Act::Pad(edges, Fill::Constant, 0.0) => {
+            Some(Call::new(format!("np.pad($0, [{}])", pairs(&outer(edges)?, tuple))))
+        }
         _ => Library { module: "np", ..JNP }.call(site),
     }
 }
@@ -80,7 +85,10 @@ fn steps(call: Call, name: &'static str, steps: &[i64]) -> Call {
 fn dimension_numbers(dims: [&Dims; 3]) -> String {
     let spatial = &["D", "H", "W"][3_usize.saturating_sub(dims[0].spatial.len())..];
     let each = dims.iter().zip([("N", "C"), ("O", "I"), ("N", "C")]);
-    format!("({})", joined(each.map(|(dims, names)| format!("\"{}\"", spelt(dims, names.0, names.1, spatial).concat()))))
+    format!(
+        "({})",
+        joined(each.map(|(dims, names)| format!("\"{}\"", spelt(dims, names.0, names.1, spatial).concat())))
+    )
 }
 
 fn convolution(slide: &Slide) -> Option<Call> {
@@ -89,20 +97,26 @@ fn convolution(slide: &Slide) -> Option<Call> {
     if slide.kind() == Kind::Conv {
         (!form.flipped.contains(&true)).then_some(())?;
         let call = Call::new("lax.conv_general_dilated").tensors(&["lhs", "rhs"]).positional("window_strides", strides);
-        let call = steps(call.positional("padding", padding(slide)?), "lhs_dilation", &slide.each(|it| it.input_dilation));
+        let call =
+            steps(call.positional("padding", padding(slide)?), "lhs_dilation", &slide.each(|it| it.input_dilation));
         let call = steps(call, "rhs_dilation", &slide.each(|it| it.dilation));
         let numbers = dimension_numbers([&form.input, &form.filter, &form.output]);
         let call = call.unless("dimension_numbers", numbers, dimension_numbers([&first; 3]));
-        return Some(call.unless("feature_group_count", slide.groups()?, 1).unless("batch_group_count", form.batch_groups, 1));
+        return Some(call.unless("feature_group_count", slide.groups()?, 1).unless(
+            "batch_group_count",
+            form.batch_groups,
+            1,
+        ));
     }
     // With `transpose_kernel`, it flips the kernel as other frameworks do, and exchanges its channel axes.
     let flips = !form.flipped.contains(&true);
     (slide.groups() == Some(1) && form.batch_groups == 1 && (flips || !form.flipped.contains(&false))).then_some(())?;
     let crops = slide.crops()?;
     let valid = crops.iter().zip(slide.windows()).all(|(&crop, it)| crop == (0, (it.span() - it.stride).min(0)));
-    let same = crops.iter().zip(slide.windows()).all(|(&(before, after), it)| {
-        before + after == it.span() - it.stride && before == (before + after).max(0) / 2
-    });
+    let same = crops
+        .iter()
+        .zip(slide.windows())
+        .all(|(&(before, after), it)| before + after == it.span() - it.stride && before == (before + after).max(0) / 2);
     let padding = match slide.same() {
         None if valid => "\"VALID\"".to_owned(),
         Some(_) if same => "\"SAME\"".to_owned(),
@@ -124,16 +138,24 @@ fn call(site: &Site) -> Option<Call> {
             let (init, operator) = monoid(reduction, ["lax.max", "lax.min", "lax.add", "lax.mul"])?;
             let slide = every_axis(slide, site.shape.len());
             let call = Call::new("lax.reduce_window").tensors(&["operand"]);
-            let call = call.positional("init_value", super::float(init, "jnp.inf", "jnp.nan")).positional("computation", operator);
+            let call = call
+                .positional("init_value", super::float(init, "jnp.inf", "jnp.nan"))
+                .positional("computation", operator);
             let call = call.positional("window_dimensions", tuple(&slide.each(|it| it.taps)));
             let call = call.positional("window_strides", tuple(&slide.each(|it| it.stride)));
-            let call = steps(call.positional("padding", padding(&slide)?), "base_dilation", &slide.each(|it| it.input_dilation));
+            let call = steps(
+                call.positional("padding", padding(&slide)?),
+                "base_dilation",
+                &slide.each(|it| it.input_dilation),
+            );
             return Some(steps(call, "window_dilation", &slide.each(|it| it.dilation)));
         }
         Act::Pad(edges, fill, value) => match outer(edges) {
             Some(pads) => {
                 let mode = ["constant", "reflect", "symmetric", "edge", "wrap"][*fill as usize];
-                let call = Call::new("jnp.pad").tensors(&["array"]).positional("pad_width", format!("[{}]", pairs(&pads, tuple)));
+                let call = Call::new("jnp.pad")
+                    .tensors(&["array"])
+                    .positional("pad_width", format!("[{}]", pairs(&pads, tuple)));
                 let call = call.unless("mode", format!("\"{mode}\""), "\"constant\"");
                 return Some(call.unless("constant_values", number(*value), "0.0"));
             }
@@ -145,7 +167,9 @@ fn call(site: &Site) -> Option<Call> {
         Act::Unary(Function::LeakyRelu(slope)) => format!("jax.nn.leaky_relu($0, {})", number((*slope).into())),
         Act::Unary(Function::Gelu) => "jax.nn.gelu($0, approximate=False)".to_owned(),
         Act::Unary(Function::GeluTanh) => "jax.nn.gelu($0)".to_owned(),
-        Act::Unary(function) if *function != Function::Negate => format!("{}($0)", function_name(FUNCTIONS, *function)?),
+        Act::Unary(function) if *function != Function::Negate => {
+            format!("{}($0)", function_name(FUNCTIONS, *function)?)
+        }
         Act::Softmax(axis, log) => format!("jax.nn.{}softmax($0, axis={axis})", if *log { "log_" } else { "" }),
         _ => return JNP.call(site),
     }))

@@ -10,8 +10,14 @@ use crate::program::{Dims, Divisor, Fill, Framework, Function, Index, Reduction,
 use crate::slide::{Kind, Slide};
 use crate::translate::plan::Act;
 
-pub(super) static WRITER: Writer =
-    Writer { framework: Framework::Keras, filters, call, layer, sequence: ("keras.Sequential([", "])"), ..Writer::PLAIN };
+pub(super) static WRITER: Writer = Writer {
+    framework: Framework::Keras,
+    filters,
+    call,
+    layer,
+    sequence: ("keras.Sequential([", "])"),
+    ..Writer::PLAIN
+};
 
 const OPS: Library = Library {
     module: "keras.ops",
@@ -19,8 +25,7 @@ const OPS: Library = Library {
     keywords: ["axis", "keepdims"],
 };
 const ACTIVATIONS: &str = "relu relu6 sigmoid tanh silu gelu selu softplus softsign hard_silu mish log_sigmoid elu";
-const FUNCTIONS: &str =
-    "relu relu6 sigmoid tanh silu - selu softplus softsign hard_silu - log_sigmoid elu exp log erf sqrt rsqrt abs floor ceil";
+const FUNCTIONS: &str = "relu relu6 sigmoid tanh silu - selu softplus softsign hard_silu - log_sigmoid elu exp log erf sqrt rsqrt abs floor ceil";
 
 fn quoted(word: &str) -> String {
     format!("\"{}\"", word.to_lowercase())
@@ -87,7 +92,9 @@ fn call(site: &Site) -> Option<Call> {
         }
         Act::Pad(edges, fill, value) => {
             let pads = outer(edges).filter(|pads| pads.len() <= 6)?;
-            let call = Call::new("keras.ops.pad").tensors(&["x"]).positional("pad_width", format!("[{}]", pairs(&pads, tuple)));
+            let call = Call::new("keras.ops.pad")
+                .tensors(&["x"])
+                .positional("pad_width", format!("[{}]", pairs(&pads, tuple)));
             return match fill {
                 Fill::Constant => Some(call.unless("constant_values", number(*value), "0.0")),
                 Fill::Reflect => within(site, &pads, 1).then(|| call.keyword("mode", quoted("reflect"))),

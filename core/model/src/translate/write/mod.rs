@@ -13,7 +13,7 @@ mod tensorflow;
 mod tf_mlir;
 mod webnn;
 
-pub(crate) use call::{Argument, Call, Form, Input};
+pub(crate) use call::{Call, Form, Input};
 pub(crate) use jax::numpy;
 pub(crate) use onnx::constant as onnx_constant;
 pub(crate) use stablehlo::dense as stablehlo_dense;
@@ -115,7 +115,8 @@ fn signed(axes: &[usize]) -> Vec<i64> {
 /// A shape for a reshape, with -1 for the one extent that is unknown.
 fn reshaped(shape: &[Extent]) -> Option<Vec<i64>> {
     let unknown = shape.iter().filter(|extent| extent.is_none()).count();
-    (unknown == 0 || (unknown == 1 && !shape.contains(&Some(0)))).then(|| shape.iter().map(|it| it.unwrap_or(-1)).collect())
+    (unknown == 0 || (unknown == 1 && !shape.contains(&Some(0))))
+        .then(|| shape.iter().map(|it| it.unwrap_or(-1)).collect())
 }
 
 /// A float32 with a decimal point, or the words for infinity and NaN.
@@ -133,8 +134,27 @@ fn float(number: f64, infinity: &str, nan: &str) -> String {
 const FUNCTIONS: [Function; 21] = {
     use Function::*;
     [
-        Function::RELU, Function::RELU6, Sigmoid, Tanh, Silu, Gelu, Selu, Softplus, Softsign, HardSwish, Mish, LogSigmoid,
-        Elu(1.0), Exp, Log, Erf, Sqrt, Rsqrt, Abs, Floor, Ceil,
+        Function::RELU,
+        Function::RELU6,
+        Sigmoid,
+        Tanh,
+        Silu,
+        Gelu,
+        Selu,
+        Softplus,
+        Softsign,
+        HardSwish,
+        Mish,
+        LogSigmoid,
+        Elu(1.0),
+        Exp,
+        Log,
+        Erf,
+        Sqrt,
+        Rsqrt,
+        Abs,
+        Floor,
+        Ceil,
     ]
 };
 

@@ -31,12 +31,17 @@ fn window(slide: &Slide, name: &str) -> Option<Call> {
     let plain = slide.form.batch_groups == 1 && !slide.form.flipped.contains(&true);
     (plain && !slide.any(|window| window.input_dilation > 1)).then_some(())?;
     let (same, pads) = match slide.same() {
-        Some(_) if slide.any(|window| window.dilation > 1 || window.stride > window.taps) || slide.rounds_up() => return None,
+        Some(_) if slide.any(|window| window.dilation > 1 || window.stride > window.taps) || slide.rounds_up() => {
+            return None;
+        }
         Some(_) if (0..rank).any(|axis| slide.extra(axis) != 0) => return None,
-        Some(same) => (if same == Padding::SameUpper { "\"SAME_UPPER\"" } else { "\"SAME_LOWER\"" }, vec![(0, 0); rank]),
+        Some(same) => {
+            (if same == Padding::SameUpper { "\"SAME_UPPER\"" } else { "\"SAME_LOWER\"" }, vec![(0, 0); rank])
+        }
         None => ("\"NOTSET\"", slide.explicit()?),
     };
-    let fits = |(&(before, after), taps): (&(i64, i64), i64)| before.min(after) >= 0 && (!pools || before.max(after) < taps);
+    let fits =
+        |(&(before, after), taps): (&(i64, i64), i64)| before.min(after) >= 0 && (!pools || before.max(after) < taps);
     pads.iter().zip(slide.each(|it| it.taps)).all(fits).then_some(())?;
     let pads: Vec<i64> = pads.iter().map(|pad| pad.0).chain(pads.iter().map(|pad| pad.1)).collect();
     let (ones, taps) = (list(&vec![1; rank]), list(&slide.each(|it| it.taps)));
@@ -70,7 +75,10 @@ fn slice(indices: &[Index]) -> Option<Call> {
     }
     let count = if columns[3].iter().all(|&step| step == 1) { 3 } else { 4 };
     let settings = ["starts", "ends", "axes", "steps"].into_iter().zip(columns).take(count);
-    Some(Call::new("Slice").reading([Input::Step(0)].into_iter().chain(settings.map(|it| Input::vector(it.0, it.1))).collect()))
+    Some(
+        Call::new("Slice")
+            .reading([Input::Step(0)].into_iter().chain(settings.map(|it| Input::vector(it.0, it.1))).collect()),
+    )
 }
 
 fn call(site: &Site) -> Option<Call> {
@@ -84,8 +92,16 @@ fn call(site: &Site) -> Option<Call> {
             _ if slide.kind() == Kind::Pool => pool(slide)?,
             None => window(slide, "Conv")?.unless("group", slide.groups()?, 1),
             Some(extras) => {
-                extras.iter().zip(slide.windows()).all(|(extra, window)| (0..window.stride).contains(extra)).then_some(())?;
-                let call = window(slide, "ConvTranspose")?.unless("output_padding", list(extras), list(&vec![0; extras.len()]));
+                extras
+                    .iter()
+                    .zip(slide.windows())
+                    .all(|(extra, window)| (0..window.stride).contains(extra))
+                    .then_some(())?;
+                let call = window(slide, "ConvTranspose")?.unless(
+                    "output_padding",
+                    list(extras),
+                    list(&vec![0; extras.len()]),
+                );
                 call.unless("group", slide.groups()?, 1)
             }
         },
@@ -108,20 +124,27 @@ fn call(site: &Site) -> Option<Call> {
                 Fill::Constant => "constant",
             };
             let counts = pads.iter().map(|pad| pad.0).chain(pads.iter().map(|pad| pad.1)).collect();
-            let mut call = with("Pad", Input::vector("pads", counts)).unless("mode", format!("\"{mode}\""), "\"constant\"");
+            let mut call =
+                with("Pad", Input::vector("pads", counts)).unless("mode", format!("\"{mode}\""), "\"constant\"");
             call.inputs.extend((*value != 0.0).then(|| Input::Float("value", *value, Vec::new())));
             call
         }
         Act::Slice(indices) => slice(indices)?,
         Act::Flip(axes) => {
-            let crate::program::Op::Slice(indices) = crate::program::Op::reverse(axes, site.shape.len()) else { return None };
+            let crate::program::Op::Slice(indices) = crate::program::Op::reverse(axes, site.shape.len()) else {
+                return None;
+            };
             slice(&indices)?
         }
         Act::Transpose(order) => Call::new("Transpose").keyword("perm", list(&signed(order))),
         Act::Reshape if super::pytorch::flattens(site) => Call::new("Flatten"),
-        Act::Reshape => with("Reshape", Input::vector("shape", super::reshaped(site.shape).filter(|it| !it.contains(&0))?)),
+        Act::Reshape => {
+            with("Reshape", Input::vector("shape", super::reshaped(site.shape).filter(|it| !it.contains(&0))?))
+        }
         Act::Concat(axis) => Call::new("Concat").keyword("axis", axis),
-        Act::Unary(Function::LeakyRelu(slope)) => Call::new("LeakyRelu").keyword("alpha", float((*slope).into(), "inf", "nan")),
+        Act::Unary(Function::LeakyRelu(slope)) => {
+            Call::new("LeakyRelu").keyword("alpha", float((*slope).into(), "inf", "nan"))
+        }
         Act::Unary(Function::Clamp(low, high)) if low.is_finite() && high.is_finite() => clip(*low, *high),
         Act::Unary(Function::Negate) => Call::new("Neg"),
         Act::Unary(function) => Call::new(function_name(FUNCTIONS, *function)?),
@@ -129,10 +152,13 @@ fn call(site: &Site) -> Option<Call> {
         Act::Dense(false) if site.inputs.len() == 2 => Call::new("MatMul"),
         Act::Dense(false) if site.shape.len() == 2 => Call::new("Gemm"),
         Act::Softmax(axis, log) => Call::new(if *log { "LogSoftmax" } else { "Softmax" }).keyword("axis", axis),
-        Act::BatchNorm(1, epsilon) => Call::new("BatchNormalization").unless("epsilon", float((*epsilon).into(), "inf", "nan"), 1e-5_f32),
+        Act::BatchNorm(1, epsilon) => {
+            Call::new("BatchNormalization").unless("epsilon", float((*epsilon).into(), "inf", "nan"), 1e-5_f32)
+        }
         Act::Unpooled(slide) if slide.same().is_none() && !slide.any(|window| window.dilation > 1) => {
             let attributes = pool(slide)?.listed(Form::Keyword, " = ").join(", ");
-            let inputs = vec![Input::Named("values"), Input::Named("indices"), Input::vector("shape", known(site.shape)?)];
+            let inputs =
+                vec![Input::Named("values"), Input::Named("indices"), Input::vector("shape", known(site.shape)?)];
             let extra = format!("$r_values, $r_indices = MaxPool <{attributes}> ($0)");
             Call { extra, ..window(slide, "MaxUnpool")?.reading(inputs) }
         }

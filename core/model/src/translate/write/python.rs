@@ -32,7 +32,10 @@ pub(super) fn flag(value: bool) -> &'static str {
 
 /// The counts before and after, where a pad has no others and none is negative.
 pub(super) fn outer(edges: &[Edge]) -> Option<Vec<(i64, i64)>> {
-    edges.iter().map(|it| (it.interior == 0 && it.before >= 0 && it.after >= 0).then_some((it.before, it.after))).collect()
+    edges
+        .iter()
+        .map(|it| (it.interior == 0 && it.before >= 0 && it.after >= 0).then_some((it.before, it.after)))
+        .collect()
 }
 
 /// Whether no axis is padded by more than its extent, less `margin`: frameworks mirror or wrap only once.
@@ -105,7 +108,10 @@ impl Library {
             Act::Binary(Operator::Maximum) => format!("{module}.maximum($0, $1)"),
             Act::Binary(Operator::Minimum) => format!("{module}.minimum($0, $1)"),
             Act::Binary(operator) => {
-                return Some(Call { infix: true, ..Call::new(format!("$0 {} $1", operator_name("+ - * / **", *operator)?)) });
+                return Some(Call {
+                    infix: true,
+                    ..Call::new(format!("$0 {} $1", operator_name("+ - * / **", *operator)?))
+                });
             }
             Act::Dense(false) if site.inputs.len() == 2 => format!("{module}.matmul($0, $1)"),
             _ => return None,

@@ -64,7 +64,11 @@ fn pool_window(slide: &Slide, call: Call) -> Option<Call> {
     let fits = pads.iter().zip(&taps).all(|(pad, taps)| 2 * pad <= *taps) && rounding != Rounding::Ceil;
     (fits && slide.windows().iter().all(|it| it.input_dilation == 1 && it.rounding == rounding)).then_some(())?;
     let call = call.positional("kernel_size", compact(&taps));
-    Some(call.unless("stride", compact(&slide.each(|it| it.stride)), compact(&taps)).unless("padding", compact(&pads), 0))
+    Some(call.unless("stride", compact(&slide.each(|it| it.stride)), compact(&taps)).unless(
+        "padding",
+        compact(&pads),
+        0,
+    ))
 }
 
 fn pool(slide: &Slide, call: Call) -> Option<Call> {
@@ -89,7 +93,8 @@ fn pool(slide: &Slide, call: Call) -> Option<Call> {
 }
 
 fn output_size(dims: &Dims, outputs: &[Extent], reduction: Reduction) -> Option<String> {
-    let known_reduction = reduction.is_max() || matches!(reduction, Reduction::Average(Divisor::Inputs | Divisor::Padded));
+    let known_reduction =
+        reduction.is_max() || matches!(reduction, Reduction::Average(Divisor::Inputs | Divisor::Padded));
     (known_reduction && dims.batch.is_some()).then_some(())?;
     let each = outputs.iter().map(|output| output.map_or("None".to_owned(), |output| output.to_string()));
     Some(known(outputs).map_or_else(|| format!("({})", joined(each)), |outputs| compact(&outputs)))
@@ -115,7 +120,9 @@ fn call(site: &Site) -> Option<Call> {
         Act::Slide(slide) => {
             let tensors = &["input", "weight", "bias"][..site.inputs.len()];
             return match (slide.kind(), slide.reduction) {
-                (_, Some(reduction)) => pool(slide, Call::new(format!("F.{}_pool{axes}d", pools(reduction))).tensors(tensors)),
+                (_, Some(reduction)) => {
+                    pool(slide, Call::new(format!("F.{}_pool{axes}d", pools(reduction))).tensors(tensors))
+                }
                 (Kind::Conv, _) => convolution(slide, Call::new(format!("F.conv{axes}d")).tensors(tensors)),
                 _ => convolution(slide, Call::new(format!("F.conv_transpose{axes}d")).tensors(tensors)),
             };
@@ -125,10 +132,12 @@ fn call(site: &Site) -> Option<Call> {
             return Some(call.positional("output_size", output_size(dims, outputs, *reduction)?));
         }
         Act::Unpooled(slide) => {
-            let pool = pool(slide, Call::new(format!("F.max_pool{axes}d")).tensors(&["input"]))?.keyword("return_indices", "True");
+            let pool = pool(slide, Call::new(format!("F.max_pool{axes}d")).tensors(&["input"]))?
+                .keyword("return_indices", "True");
             let pooled = format!("*{}", pool.python());
             let call = pool_window(slide, Call::new(format!("F.max_unpool{axes}d")).positional("input", pooled))?;
-            let restored = |axis: usize| slide.axis(axis).map(|it| (it.output() - 1) * it.stride() + it.taps() - 2 * it.before());
+            let restored =
+                |axis: usize| slide.axis(axis).map(|it| (it.output() - 1) * it.stride() + it.taps() - 2 * it.before());
             let default: Vec<i64> = (0..axes).map(restored).collect::<Option<_>>()?;
             return Some(call.unless("output_size", tuple(&known(&slide.extents)?), tuple(&default)));
         }
@@ -141,7 +150,9 @@ fn call(site: &Site) -> Option<Call> {
             let count = (axes.max(1)..rank.min(4)).find(|&count| pad_counts(edges, count).is_some())?;
             format!("F.pad($0, {}, mode=\"{}\")", tuple(&pad_counts(edges, count)?), mode(site, *fill, &outer(edges)?)?)
         }
-        Act::Slice(indices) if indices.iter().any(|index| matches!(index, Index::Range { step: ..0, .. })) => return None,
+        Act::Slice(indices) if indices.iter().any(|index| matches!(index, Index::Range { step: ..0, .. })) => {
+            return None;
+        }
         Act::Transpose(order) => format!("$0.permute({})", joined(signed(order))),
         Act::Reshape if flattens(site) => "torch.flatten($0, 1)".to_owned(),
         Act::Unary(Function::Clamp(low, high)) if function_name(FUNCTIONS, Function::Clamp(*low, *high)).is_none() => {
@@ -149,7 +160,9 @@ fn call(site: &Site) -> Option<Call> {
         }
         Act::Unary(Function::LeakyRelu(slope)) => format!("F.leaky_relu($0, {})", number((*slope).into())),
         Act::Unary(Function::GeluTanh) => "F.gelu($0, approximate=\"tanh\")".to_owned(),
-        Act::Unary(function) if *function != Function::Negate => format!("{}($0)", function_name(FUNCTIONS, *function)?),
+        Act::Unary(function) if *function != Function::Negate => {
+            format!("{}($0)", function_name(FUNCTIONS, *function)?)
+        }
         // `torch.maximum` takes no plain number.
         Act::Binary(Operator::Maximum) if site.inputs[1].is_empty() => "torch.clamp($0, min=$1)".to_owned(),
         Act::Binary(Operator::Minimum) if site.inputs[1].is_empty() => "torch.clamp($0, max=$1)".to_owned(),

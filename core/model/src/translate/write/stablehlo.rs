@@ -41,7 +41,9 @@ fn array(numbers: &[i64]) -> String {
 
 /// A region that combines two floats with `statement`, whose result has `result` for its type.
 fn region(statement: &str, result: &str) -> String {
-    format!("{{\n^bb0($r_a: tensor<f32>, $r_b: tensor<f32>):\n  $r_c = stablehlo.{statement}\n  stablehlo.return $r_c : {result}\n}}")
+    format!(
+        "{{\n^bb0($r_a: tensor<f32>, $r_b: tensor<f32>):\n  $r_c = stablehlo.{statement}\n  stablehlo.return $r_c : {result}\n}}"
+    )
 }
 
 fn combining(operator: &str) -> String {
@@ -71,7 +73,8 @@ fn convolution(slide: &Slide) -> Option<Call> {
         .unless("rhs_dilate", list(&slide.each(|it| it.dilation)), &ones)
         .unless("reverse", format!("[{}]", joined(&form.flipped)), format!("[{}]", joined(vec![false; rank])));
     let window = window.listed(super::Form::Keyword, " = ").join(", ");
-    let text = format!("stablehlo.convolution($0, $1) dim_numbers = [{input}]x[{filter}]->[{output}], window = {{{window}}}");
+    let text =
+        format!("stablehlo.convolution($0, $1) dim_numbers = [{input}]x[{filter}]->[{output}], window = {{{window}}}");
     let call = Call::new(text).keyword("batch_group_count", format!("{} : i64", form.batch_groups));
     Some(call.keyword("feature_group_count", format!("{} : i64", slide.groups()?)))
 }
@@ -101,7 +104,8 @@ fn call(site: &Site) -> Option<Call> {
         Act::Pad(edges, Fill::Constant, value) => {
             let each = |number: fn(&Edge) -> i64| list(&edges.iter().map(number).collect::<Vec<_>>());
             let (low, high, interior) = (each(|it| it.before), each(|it| it.after), each(|it| it.interior));
-            op(format!("pad $*, low = {low}, high = {high}, interior = {interior}")).reading(vec![Input::Step(0), scalar("value", *value)])
+            op(format!("pad $*, low = {low}, high = {high}, interior = {interior}"))
+                .reading(vec![Input::Step(0), scalar("value", *value)])
         }
         Act::Slice(indices) => {
             let ranges = picks(site, indices)?.into_iter().map(|pick| {

@@ -36,14 +36,16 @@ pub(super) fn named_padding(slide: &Slide) -> Option<&'static str> {
 /// Whether a transposed convolution crops as "SAME" does for some size of its result.
 pub(super) fn same_crops(slide: &Slide) -> bool {
     let fits = |(window, (before, after)): (&stridelab_base::window::Window, (i64, i64))| {
-        (window.span() - window.stride..window.span()).contains(&(before + after)) && before == (before + after).max(0) / 2
+        (window.span() - window.stride..window.span()).contains(&(before + after))
+            && before == (before + after).max(0) / 2
     };
     slide.crops().is_some_and(|crops| slide.windows().iter().zip(crops).all(fits))
 }
 
 /// Whether it is a maximum, or an average of the inputs alone, over plain windows.
 pub(super) fn pools_like_tensorflow(slide: &Slide) -> bool {
-    let average = matches!(slide.reduction, Some(Reduction::Average(Divisor::Inputs))) || slide.counts_padding() && slide.valid();
+    let average =
+        matches!(slide.reduction, Some(Reduction::Average(Divisor::Inputs))) || slide.counts_padding() && slide.valid();
     let plain = !slide.rounds_up() && !slide.any(|window| window.dilation > 1 || window.input_dilation > 1);
     plain && (average || slide.reduction.is_some_and(Reduction::is_max))
 }
@@ -66,7 +68,8 @@ pub(super) fn padding(site: &Site, slide: &Slide) -> Option<Result<&'static str,
         return Some(Ok(name));
     }
     let most = |axis: usize| if slide.kind() == Kind::Pool { slide.windows()[axis].taps - 1 } else { i64::MAX };
-    let fits = |(axis, &(before, after)): (usize, &(i64, i64))| before.min(after) >= 0 && before.max(after) <= most(axis);
+    let fits =
+        |(axis, &(before, after)): (usize, &(i64, i64))| before.min(after) >= 0 && before.max(after) <= most(axis);
     let pads = pads.filter(|pads| pads.len() == 2 && pads.iter().enumerate().all(fits))?;
     (slide.reduction.is_none_or(Reduction::is_max)).then(|| Err([&[(0, 0)], &pads[..], &[(0, 0)]].concat()))
 }
@@ -96,7 +99,11 @@ fn output_shape(site: &Site, slide: &Slide) -> Option<String> {
             (None, Some(spatial)) => {
                 let (window, (before, after)) = (slide.windows().get(spatial)?, slide.form.crop(spatial)?);
                 let rest = window.span() - window.stride - before - after;
-                let rest = if rest == 0 { String::new() } else { format!(" {} {}", if rest < 0 { '-' } else { '+' }, rest.abs()) };
+                let rest = if rest == 0 {
+                    String::new()
+                } else {
+                    format!(" {} {}", if rest < 0 { '-' } else { '+' }, rest.abs())
+                };
                 format!("tf.shape($0)[{axis}] * {}{rest}", window.stride)
             }
         })
@@ -147,7 +154,8 @@ fn call(site: &Site) -> Option<Call> {
         Act::Slide(slide) => return window(site, slide),
         Act::Pad(edges, fill, value) => {
             let pads = outer(edges).filter(|pads| pads.len() <= 6)?;
-            let call = Call::new("tf.pad").tensors(&["tensor"]).positional("paddings", format!("[{}]", pairs(&pads, list)));
+            let call =
+                Call::new("tf.pad").tensors(&["tensor"]).positional("paddings", format!("[{}]", pairs(&pads, list)));
             return match fill {
                 Fill::Constant => Some(call.unless("constant_values", number(*value), "0.0")),
                 Fill::Reflect => within(site, &pads, 1).then(|| call.keyword("mode", "\"REFLECT\"")),
@@ -156,7 +164,9 @@ fn call(site: &Site) -> Option<Call> {
             };
         }
         Act::Unary(Function::LeakyRelu(slope)) => format!("tf.nn.leaky_relu($0, {})", number((*slope).into())),
-        Act::Unary(function) if *function != Function::Negate => format!("tf.{}($0)", function_name(FUNCTIONS, *function)?),
+        Act::Unary(function) if *function != Function::Negate => {
+            format!("tf.{}($0)", function_name(FUNCTIONS, *function)?)
+        }
         Act::Softmax(axis, log) => format!("tf.nn.{}softmax($0, axis={axis})", if *log { "log_" } else { "" }),
         Act::BatchNorm(axis, epsilon) if axis + 1 == site.shape.len() => {
             format!("tf.nn.batch_normalization($0, $3, $4, $2, $1, {epsilon})")

@@ -63,9 +63,10 @@ impl Dialect {
         let (mut columns, mut masks) = ([const { Vec::new() }; 3], [0; 5]);
         for (at, index) in indices.iter().enumerate() {
             let (row, set) = match *index {
-                Index::Range { start, end, step } => {
-                    ([start.unwrap_or(0), end.unwrap_or(0), step], [start.is_none(), false, end.is_none(), false, false])
-                }
+                Index::Range { start, end, step } => (
+                    [start.unwrap_or(0), end.unwrap_or(0), step],
+                    [start.is_none(), false, end.is_none(), false, false],
+                ),
                 Index::At(cell) => ([cell, cell.checked_add(1)?, 1], [false, false, false, false, true]),
                 _ => ([0, 0, 1], [false, false, false, true, false]),
             };
@@ -76,7 +77,12 @@ impl Dialect {
         let settings = ["begin", "end", "strides"].into_iter().zip(columns).map(|it| Input::vector(it.0, it.1));
         let call = self.op(self.moves[4]).reading([Input::Step(0)].into_iter().chain(settings).collect());
         let names = ["begin_mask", "ellipsis_mask", "end_mask", "new_axis_mask", "shrink_axis_mask"];
-        Some(names.into_iter().zip(masks).fold(call, |call, (name, mask)| call.keyword(name, format!("{mask} : {}", self.mask))))
+        Some(
+            names
+                .into_iter()
+                .zip(masks)
+                .fold(call, |call, (name, mask)| call.keyword(name, format!("{mask} : {}", self.mask))),
+        )
     }
 
     fn call(&self, site: &Site) -> Option<Call> {
@@ -104,7 +110,8 @@ impl Dialect {
                     Fill::Symmetric => within(site, &pads, 0).then_some("SYMMETRIC")?,
                     Fill::Edge | Fill::Wrap => return None,
                 };
-                let mode = if self.prefix == "tf" { format!("\"{mode}\"") } else { format!("#tfl<mirror_pad_attr {mode}>") };
+                let mode =
+                    if self.prefix == "tf" { format!("\"{mode}\"") } else { format!("#tfl<mirror_pad_attr {mode}>") };
                 with(mirror, counts).keyword("mode", mode)
             }
             Act::Slice(indices) => self.slice(indices)?,
@@ -166,7 +173,8 @@ fn tf(site: &Site) -> Option<Call> {
 
 /// The step's inputs, with zeros for a bias that it does not have.
 fn biased(site: &Site, inputs: &[Input]) -> Option<Vec<Input>> {
-    let bias = if site.inputs.len() > 2 { Input::Step(2) } else { Input::Float("bias", 0.0, vec![(*site.shape.last()?)?]) };
+    let bias =
+        if site.inputs.len() > 2 { Input::Step(2) } else { Input::Float("bias", 0.0, vec![(*site.shape.last()?)?]) };
     Some([inputs, &[bias]].concat())
 }
 
@@ -209,12 +217,17 @@ fn lite(site: &Site) -> Option<Call> {
         Act::Slide(slide) => lite_window(site, slide),
         Act::Concat(axis) => Some(unfused(LITE_NAMES.op("concatenation").keyword("axis", format!("{axis} : i32")))),
         Act::Unary(Function::LeakyRelu(slope)) => leaky(LITE_NAMES.op("leaky_relu"), *slope),
-        Act::Binary(Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Divide) => LITE_NAMES.call(site).map(unfused),
+        Act::Binary(Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Divide) => {
+            LITE_NAMES.call(site).map(unfused)
+        }
         Act::Dense(true) => {
-            let call = unfused(LITE_NAMES.op("fully_connected").reading(biased(site, &[Input::Step(0), Input::Step(1)])?));
+            let call =
+                unfused(LITE_NAMES.op("fully_connected").reading(biased(site, &[Input::Step(0), Input::Step(1)])?));
             Some(call.keyword("keep_num_dims", site.shape.len() != 2).keyword("weights_format", "\"DEFAULT\""))
         }
-        Act::Softmax(axis, false) if axis + 1 == site.shape.len() => Some(LITE_NAMES.op("softmax").keyword("beta", "1.0 : f32")),
+        Act::Softmax(axis, false) if axis + 1 == site.shape.len() => {
+            Some(LITE_NAMES.op("softmax").keyword("beta", "1.0 : f32"))
+        }
         _ => LITE_NAMES.call(site),
     }
 }

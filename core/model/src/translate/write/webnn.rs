@@ -24,7 +24,8 @@ pub(super) static WRITER: Writer = Writer {
     ..Writer::PLAIN
 };
 
-const FUNCTIONS: &str = "relu - sigmoid tanh - gelu - softplus softsign hardSwish - - elu exp log erf sqrt - abs floor ceil";
+const FUNCTIONS: &str =
+    "relu - sigmoid tanh - gelu - softplus softsign hardSwish - - elu exp log erf sqrt - abs floor ceil";
 
 fn number(number: f64) -> String {
     float(number, "Infinity", "NaN").trim_end_matches(".0").to_owned()
@@ -56,7 +57,11 @@ fn window(site: &Site, slide: &Slide) -> Option<Call> {
     if slide.kind() == Kind::Pool {
         call = call.keyword("windowDimensions", list(&slide.each(|it| it.taps)));
     }
-    call = call.unless("padding", list(&pads), "[0, 0, 0, 0]").unless("strides", list(&slide.each(|it| it.stride)), "[1, 1]");
+    call = call.unless("padding", list(&pads), "[0, 0, 0, 0]").unless(
+        "strides",
+        list(&slide.each(|it| it.stride)),
+        "[1, 1]",
+    );
     call = call.unless("dilations", list(&slide.each(|it| it.dilation)), "[1, 1]");
     let input = layout(&slide.form.input, "n", "c");
     if slide.kind() == Kind::Pool {
