@@ -57,7 +57,9 @@ pub fn apply(source: &str, shapes: &[Vec<Extent>], layer: usize, change: Change)
     let unit = Unit::find(&Graph::new(&program), layer);
     let unit =
         unit.ok_or_else(|| failure.unwrap_or_else(|| error!(Unsupported, "this layer has no windows to set")))?;
-    let wanted = unit.settings.changed(change)?;
+    let mut wanted = unit.settings.changed(change)?;
+    // A new average has its framework's own divisor.
+    wanted.count_padding |= change == Change::Operation(Operation::AveragePool) && framework == Framework::PyTorch;
     let edit = Edit { text: &text, program: &program, syntax, unit, wanted, change, loose };
     let elsewhere =
         [framework, Framework::PyTorch, Framework::TensorFlow, Framework::Jax, Framework::Onnx, Framework::StableHlo];

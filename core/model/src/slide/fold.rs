@@ -3,7 +3,7 @@
 use stridelab_base::window::{Padding, Rounding, Window};
 
 use super::{Kind, Slide};
-use crate::program::{Divisor, Edge, Fill, Index, Node, Op, Operator, Program, Reduction, Value};
+use crate::program::{Divisor, Edge, Fill, Function, Index, Node, Op, Operator, Program, Reduction, Value};
 
 /// A program, and who reads each of its values.
 pub(crate) struct Graph<'a> {
@@ -164,10 +164,18 @@ impl<'a> Graph<'a> {
             if whole { Divisor::Padded } else { Divisor::Fixed(number as i64) }
         } else {
             self.sole_reader(divide.inputs[1])?;
-            let counts = self.padded(self.maker(divide.inputs[1])?)?;
+            // A floor under the counts, below what one input gives, only keeps an empty window from dividing by 0.
+            let node = self.maker(divide.inputs[1])?;
+            let floor = match (&program.nodes[node].op, &program.nodes[node].inputs[..]) {
+                (Op::Unary(Function::Clamp(low, f32::INFINITY)), _) => Some(f64::from(*low)),
+                (Op::Binary(Operator::Maximum), &[_, low]) => program.uniform(low),
+                _ => None,
+            };
+            let floored = floor.is_some_and(|low| low > 0.0 && low < if sums { 1.0 } else { 1.0 / slide.volume() });
+            let counts = self.padded(if floored { self.maker(program.nodes[node].inputs[0])? } else { node })?;
             let ones = program.uniform(counts.input) == Some(1.0);
             (ones && counts.slide == *slide && (sums || slide.counts_padding())).then_some(())?;
-            folded.around.extend(counts.around.into_iter().chain([counts.node]));
+            folded.around.extend(counts.around.into_iter().chain([counts.node]).chain(floored.then_some(node)));
             Divisor::Inputs
         };
         slide.reduction = Some(Reduction::Average(divisor));

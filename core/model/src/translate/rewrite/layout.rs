@@ -50,7 +50,7 @@ pub(crate) fn read_layout(letters: &str, spatial: usize) -> (Dims, Whole) {
 }
 
 /// The order that gives the source's axes, whose roles are `from`, the roles `to`. Added spatial axes come first.
-pub(super) fn order_for(from: &Dims, to: &Dims) -> Order {
+pub(crate) fn order_for(from: &Dims, to: &Dims) -> Order {
     let mut order = vec![None; to.rank()];
     let spatial = to.spatial.iter().rev().zip(from.spatial.iter().rev()).map(|(&to, &from)| (Some(to), Some(from)));
     for (to, from) in spatial.chain([(to.batch, from.batch), (to.channel, from.channel)]) {

@@ -87,8 +87,12 @@ pub(crate) fn name_operands(graph: &Graph) -> Vec<String> {
             Item::Node(Node { op: Op::Binary(Operator::Add), inputs, .. }) if !biased => (&["b"], vec![inputs[1]]),
             Item::Node(_) => continue,
         };
-        layers += usize::from(stems.len() > 1 && !values.is_empty());
-        biased = stems.len() == 1 || values.len() > 1 || (values.is_empty() && biased);
+        // Calls that share their weights, as those of split groups do, are one layer.
+        let unnamed = |value: Option<&Value>| value.and_then(|&it| root(it)).is_some_and(|it| names[it].is_empty());
+        if stems.len() > 1 && unnamed(values.first()) {
+            (layers, biased) = (layers + 1, unnamed(values.get(1)));
+        }
+        biased |= stems.len() == 1 && unnamed(values.first());
         for (stem, operand) in stems.iter().zip(values.into_iter().map(root)) {
             if let Some(name) = operand.map(|operand| &mut names[operand]).filter(|name| name.is_empty()) {
                 *name = numbered(stem, layers);

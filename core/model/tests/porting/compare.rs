@@ -1,0 +1,83 @@
+use stridelab_model::compare::{Comparison, Side, compare};
+use stridelab_model::program::Framework;
+use stridelab_model::translate::translate;
+
+use crate::random::{Random, close, result};
+use crate::shapes;
+
+fn compared(left: (&str, &str), right: (&str, &str)) -> Comparison {
+    compare(Side { source: left.0, shapes: &shapes(left.1) }, Side { source: right.0, shapes: &shapes(right.1) })
+        .unwrap()
+}
+
+fn kinds(left: (&str, &str), right: (&str, &str)) -> Vec<&'static str> {
+    compared(left, right).differences.iter().map(|note| note.kind).collect()
+}
+
+#[test]
+fn the_verdict_agrees_with_running_both() {
+    let (mut random, mut verdicts) = (Random(2), [0; 2]);
+    for _ in 0..600 {
+        let layers = random.layers(2);
+        let [left, right] = [0, 1].map(|side| Side { source: &layers[side].source, shapes: &layers[side].shapes });
+        // One set of data can hide a difference between maxima, or between a kernel and its transposed twin.
+        let (same, ran) = (compare(left, right).unwrap().same, close(&result(&layers[0]), &result(&layers[1])));
+        assert!(same == ran || (ran && left.source.to_lowercase().contains("max")), "{layers:?}");
+        verdicts[usize::from(same)] += 1;
+    }
+    assert!(verdicts.iter().all(|&count| count >= 10), "{verdicts:?}");
+}
+
+#[test]
+fn a_layer_equals_its_translations() {
+    let mut random = Random(3);
+    for _ in 0..60 {
+        let layer = random.layers(1).remove(0);
+        for target in [Framework::Onnx, Framework::StableHlo, Framework::TfLite] {
+            let code = translate(&layer.source, target, &layer.shapes).unwrap().code;
+            match compare(Side { source: &layer.source, shapes: &layer.shapes }, Side { source: &code, shapes: &[] }) {
+                Ok(comparison) => assert!(comparison.same, "{layer:?}\n{code}\n{comparison:?}"),
+                Err(error) => assert!(error.message().contains("no layer"), "{code}\n{error}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn each_cause_is_named_at_any_size() {
+    let keras = "layers.Conv2D(1, 3, strides=2, padding='same')";
+    let torch = "nn.Conv2d(1, 1, 3, stride=2, padding=1)";
+    assert_eq!(kinds((keras, "1x800000x800000x1"), (torch, "1x1x800000x800000")), ["padding-side"]);
+    assert!(compared((keras, "1x799999x799999x1"), (torch, "1x1x799999x799999")).same);
+    assert_eq!(
+        kinds(("nn.MaxPool2d(2, ceil_mode=True)", "1x1x5x5"), ("layers.MaxPooling2D(2)", "1x5x5x1")),
+        ["dropped-window", "shape"]
+    );
+    assert_eq!(
+        kinds(("nn.AvgPool2d(3, 1, 1)", "1x1x4x4"), ("layers.AveragePooling2D(3, 1, 'same')", "1x4x4x1")),
+        ["divisor"]
+    );
+    let stamped = ("F.conv_transpose1d(x, w, stride=2)", "1x1x4,1x1x3");
+    assert_eq!(kinds(stamped, ("lax.conv_transpose(x, w, (2,), 'VALID')", "1x4x1,3x1x1")), ["flipped-kernel"]);
+    let argmax = ("tf.nn.max_pool_with_argmax(x, 2, 2, 'VALID')", "1x4x4x2");
+    assert_eq!(kinds(("F.max_pool2d(x, 2, return_indices=True)", "1x2x4x4"), argmax), ["index-base"]);
+    assert_eq!(kinds((torch, "1x1x8x8"), (torch, "1x1x9x9"))[0], "shape");
+}
+
+#[test]
+fn equal_rewrites_come_out_equal() {
+    let conv = ("F.conv2d(x, w, padding=1)", "1x2x5x4,3x2x3x3");
+    let round = "tf.transpose(tf.nn.conv2d(tf.transpose(x, (0, 2, 3, 1)), w, 1, 'SAME'), (0, 3, 1, 2))";
+    assert!(compared(conv, (round, "1x2x5x4,3x3x2x3")).same);
+    assert!(compared(conv, ("F.conv2d(F.pad(x, (1, 1, 1, 1)), w)", conv.1)).same);
+    assert!(compared(("torch.cat([x[1:3], x[3:6]])", "8x2"), ("x[1:6]", "8x2")).same);
+    assert!(!compared(("torch.cat([x[3:6], x[1:3]])", "8x2"), ("x[1:6]", "8x2")).same);
+    assert!(!compared(("F.max_pool2d(x, 2)", "1x1x4x4"), ("F.max_pool2d(x.transpose(2, 3), 2)", "1x1x4x4")).same);
+}
+
+#[test]
+fn the_matching_line_matches() {
+    let left = ("layers.Conv2D(1, 3, strides=2, padding='same')", "1x8x8x1");
+    let matching = compared(left, ("nn.Conv2d(1, 1, 3, stride=2, padding=1)", "1x1x8x8")).matching.unwrap();
+    assert!(compared(left, (&matching, "1x1x8x8")).same, "{matching}");
+}
