@@ -20,6 +20,7 @@ fn check(fragment: &str) -> Option<()> {
         judge(options.set(key, value), value);
     }
     let source = address.get("source")?;
+    judge(read(source, &shapes), source)?;
     let shapes = suggest_shapes(source, &shapes).unwrap_or(shapes);
     let scene = judge(Scene::new(&judge(read(source, &shapes), source)?, &options), source)?;
     scene.still().markup();

@@ -16,6 +16,7 @@ mutate_numbers!();
 
 fn check(input: &[u8]) -> Option<()> {
     let (shapes, source) = shapes_and_source(input)?;
+    judge(read(source, &shapes), source)?;
     let shapes = suggest_shapes(source, &shapes).unwrap_or(shapes);
     let program = judge(read(source, &shapes), source)?;
     let salt: usize = input.iter().map(|&byte| usize::from(byte)).sum();

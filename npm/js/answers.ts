@@ -70,6 +70,8 @@ export interface Translation {
   code: string;
   /** What someone porting the model writes: the target's own layer, in the target's own layout. */
   native: string;
+  /** What both forms call each of the source's operands, in order. */
+  operands: string[];
   /** How to convert the weights, and whatever else the port needs. */
   notes: Note[];
 }

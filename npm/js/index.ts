@@ -10,6 +10,7 @@ import type { InitOptions } from "./options.js";
 export type * from "./answers.js";
 export * from "./common.js";
 export * from "./model.js";
+export * from "./port.js";
 export { type YCbCrOptions, encodePng, yCbCrToRgba } from "./image.js";
 
 // Bundlers find and copy a file only where its address is written out like this.

@@ -1,6 +1,7 @@
 //! Answers as the JSON that `npm/js/answers.ts` describes. One string crosses, however many layers there are.
 
 use serde::Serialize;
+use serde_json::json;
 use stridelab_base::{Result, Span, error};
 use stridelab_model as model;
 use stridelab_model::program::{self, Extent, Program};
@@ -113,4 +114,17 @@ pub fn explanation(source: &str, program: &Program) -> Result<String> {
         layers: layers.collect(),
         notes: notes(&found.notes),
     })
+}
+
+pub fn translation(found: &model::translate::Translation) -> Result<String> {
+    let model::translate::Translation { code, native, operands, .. } = found;
+    to_json(&json!({ "code": code, "native": native, "operands": operands, "notes": notes(&found.notes) }))
+}
+
+pub fn comparison(found: &model::compare::Comparison) -> Result<String> {
+    let mut answer = json!({ "same": found.same, "differences": notes(&found.differences) });
+    if let Some(matching) = &found.matching {
+        answer["matching"] = matching.as_str().into();
+    }
+    to_json(&answer)
 }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod operands;
+mod port;
 
 use js_sys::{Array, JsString};
 use serde_json::json;
