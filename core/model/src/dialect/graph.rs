@@ -9,22 +9,10 @@ use stridelab_base::{Error, ErrorKind, Result, Span, bail, ensure, error, limits
 
 use super::binder::closest;
 use super::quantised::{self, Grid};
-use super::tensorflow::raw;
-use super::{Arguments, Context, Function, Tensor, mlir, onnx};
+use super::{Arguments, Context, Function, Tensor};
 use crate::program::{Element, Framework, Op, Origin, Role, known, volume};
 use crate::syntax::graph::{Block, Name, Operation, nested};
-use crate::syntax::{Field, Kind, Source, Value};
-
-/// Reads `source` if it is MLIR, ONNX text or a GraphDef, and gives its results.
-pub fn read(source: &Source, cx: &mut Context) -> Option<Result<Vec<Value>>> {
-    let read = match source.text() {
-        text if raw::recognise(text) => raw::read,
-        text if mlir::recognise(text) => mlir::read,
-        text if onnx::recognise(text) => onnx::read,
-        _ => return None,
-    };
-    Some(read(source, cx))
-}
+use crate::syntax::{Field, Kind, Value};
 
 /// Finds the function that reads an op, and the framework that has the op, if that tells whose text it is.
 pub type Lookup<'a> = &'a dyn Fn(&Operation) -> Result<(&'static Function, Option<Framework>)>;

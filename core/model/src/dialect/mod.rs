@@ -19,6 +19,7 @@ mod onnx;
 mod python;
 mod pytorch;
 mod quantised;
+mod readers;
 mod tensorflow;
 mod webnn;
 mod xla;
@@ -26,6 +27,7 @@ mod xla;
 pub use binder::Arguments;
 pub use context::Context;
 pub use library::{Function, Library, Reader, function, is_among};
+pub use readers::{OTHERS, Others};
 
 use stridelab_base::Result;
 
@@ -35,16 +37,12 @@ use crate::syntax::Source;
 /// A tensor of the program that is being built.
 pub type Tensor = crate::program::Value;
 
-/// What a script can call.
-const LIBRARIES: &[&[Library]] =
-    &[pytorch::LIBRARIES, keras::LIBRARIES, tensorflow::LIBRARIES, jax::LIBRARIES, webnn::LIBRARIES];
-
 /// Reads a text in any framework into `builder`, and gives its results.
 pub fn read(text: &str, builder: &mut Builder) -> Result<Vec<Tensor>> {
     let source = Source::new(text)?;
-    let mut cx = Context::new(builder);
-    match graph::read(&source, &mut cx) {
-        Some(results) => results?.iter().map(|result| cx.tensor(result)).collect(),
-        None => python::read(text, &source, builder),
-    }
+    readers::unless_missed(|| {
+        let Some(grammar) = readers::grammar(source.text()) else { return python::read(text, &source, builder) };
+        let mut cx = Context::new(builder);
+        grammar(&source, &mut cx)?.iter().map(|result| cx.tensor(result)).collect()
+    })
 }

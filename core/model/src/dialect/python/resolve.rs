@@ -8,7 +8,8 @@ use super::builtins::BUILTINS;
 use super::model::CONTAINERS;
 use super::{Evaluator, names};
 use crate::dialect::binder::{Signature, closest};
-use crate::dialect::{Function, LIBRARIES, Library, is_among};
+use crate::dialect::{Function, is_among};
+use crate::dialect::readers::libraries;
 use crate::program::Framework;
 use crate::syntax::{Kind, Scanner, Value};
 
@@ -35,15 +36,10 @@ pub fn is_layer(path: &str) -> bool {
     find(path).is_some_and(|(_, function)| function.signatures().1.is_some())
 }
 
-pub fn libraries() -> impl Iterator<Item = &'static Library> {
-    LIBRARIES.iter().copied().flatten()
-}
-
 /// The function with this short path, and whose it is.
 fn find(path: &str) -> Option<(Framework, &'static Function)> {
     let (module, name) = path.rsplit_once('.')?;
-    let mut holders = libraries().filter(|library| is_among(module, library.modules));
-    holders.find_map(|library| Some((library.framework, Function::find(library.functions, name)?)))
+    libraries(module).find_map(|library| Some((library.framework, Function::find(library.functions, name)?)))
 }
 
 /// The path of `name` in `module`, if there is such a thing.
@@ -144,7 +140,7 @@ fn unknown(path: &str, written: &str, bare: bool) -> Error {
     let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
     let modules = if module.is_empty() { "nn layers F" } else { module };
     let meant = modules.split(' ').filter_map(|module| {
-        let held = libraries().filter(|library| is_among(module, library.modules));
+        let held = libraries(module);
         Some((module, nearest(name, &mut held.flat_map(|library| library.functions))?))
     });
     if let Some((owner, _)) = path.split_once('.').filter(|_| bare && !path.starts_with("self.")) {

@@ -3,20 +3,17 @@
 use stridelab_base::{Result, Span, bail, ensure, error};
 
 use super::heap::{Object, id};
-use super::resolve::{libraries, nearest};
+use super::resolve::{nearest};
 use super::{Evaluator, GLOBALS, Site, names};
 use crate::dialect::binder::Signature;
 use crate::dialect::{Function, Library, Tensor, common, compose, is_among};
+use crate::dialect::readers::libraries;
 use crate::program::{Call, Framework, Op, Role, Shown};
 use crate::syntax::python::Argument;
 use crate::syntax::{Field, Kind, Value};
 
 /// The attributes that mark an undefined name as a tensor.
 pub const ATTRIBUTES: &str = "shape ndim T mT";
-
-fn with_methods() -> impl Iterator<Item = &'static Library> {
-    libraries().filter(|library| is_among(".", library.modules))
-}
 
 impl<'a> Evaluator<'a, '_> {
     /// Makes an operand of what stands for a tensor from outside the text, and of each such item of a list.
@@ -157,7 +154,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn is_tensor_method(&self, name: &str) -> bool {
-        with_methods().any(|library| Function::find(library.functions, name).is_some())
+        libraries(".").any(|library| Function::find(library.functions, name).is_some())
     }
 
     pub fn tensor_method(
@@ -180,10 +177,10 @@ impl<'a> Evaluator<'a, '_> {
         // A tensor that no framework has touched may be NumPy's, whose methods are JAX's.
         let numpy = self.uses_numpy && self.framework.is_none();
         let whose = if numpy { Some(Framework::Jax) } else { own };
-        let preferred = with_methods().filter(|library| Some(library.framework) == whose);
-        let Some((framework, function)) = preferred.chain(with_methods()).find_map(find) else {
+        let preferred = whose.and_then(|whose| libraries(".").find(|library| library.framework == whose));
+        let Some((framework, function)) = preferred.into_iter().chain(libraries(".")).find_map(find) else {
             let refusal = error!(Unsupported, "the tensor method `{name}` is not read").at(site.callee);
-            return Err(match nearest(name, &mut with_methods().flat_map(|library| library.functions)) {
+            return Err(match nearest(name, &mut libraries(".").flat_map(|library| library.functions)) {
                 Some(meant) => refusal.advise(format_args!("did you mean `{meant}`?")),
                 None => refusal,
             });
