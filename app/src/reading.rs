@@ -5,6 +5,7 @@ use stridelab_core::model::program::{Extent, Program, Shown};
 use stridelab_core::scene::address::parse_shapes;
 use stridelab_core::{Result, model};
 
+use crate::on_demand::with_readers;
 use crate::shared::Shared;
 use crate::state::State;
 
@@ -31,7 +32,7 @@ impl Reading {
 
     /// The reading of `state`, kept up to date.
     pub fn follow(state: State) -> Shared<Result<Self>> {
-        Shared::new(move || Self::of(&state.source.get(), &state.shapes.get()))
+        Shared::new(with_readers(move || Self::of(&state.source.get(), &state.shapes.get())))
     }
 }
 

@@ -25,8 +25,6 @@ pub const VIEWS: &[View] = &[
     // Compare
 
     // Image
-
     View { tab: "memory", title: "Memory", draw: memory::draw },
-
     // Lessons
 ];

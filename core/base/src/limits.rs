@@ -57,3 +57,15 @@ pub const RECIPE_PIECES: usize = 256;
 /// Calls in a translation.
 pub const RECIPE_STEPS: usize = 200_000;
 
+
+/// Values typed into a diagram's cells.
+pub const EDITS: usize = 256;
+
+/// Multiply-adds behind the numbers in one diagram. Past it, the diagram is drawn without numbers.
+pub const DRAWN_WORK: i64 = 1 << 22;
+
+/// Pixels across an exported diagram.
+pub const DIAGRAM_WIDTH: std::ops::RangeInclusive<u32> = 64..=4096;
+
+/// Pixels in an exported diagram.
+pub const DIAGRAM_PIXELS: usize = 1 << 24;

@@ -8,8 +8,8 @@ use super::builtins::BUILTINS;
 use super::model::CONTAINERS;
 use super::{Evaluator, names};
 use crate::dialect::binder::{Signature, closest};
-use crate::dialect::{Function, is_among};
 use crate::dialect::readers::libraries;
+use crate::dialect::{Function, is_among};
 use crate::program::Framework;
 use crate::syntax::{Kind, Scanner, Value};
 

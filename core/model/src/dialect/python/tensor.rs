@@ -3,11 +3,11 @@
 use stridelab_base::{Result, Span, bail, ensure, error};
 
 use super::heap::{Object, id};
-use super::resolve::{nearest};
+use super::resolve::nearest;
 use super::{Evaluator, GLOBALS, Site, names};
 use crate::dialect::binder::Signature;
-use crate::dialect::{Function, Library, Tensor, common, compose, is_among};
 use crate::dialect::readers::libraries;
+use crate::dialect::{Function, Library, Tensor, common, compose, is_among};
 use crate::program::{Call, Framework, Op, Role, Shown};
 use crate::syntax::python::Argument;
 use crate::syntax::{Field, Kind, Value};
