@@ -9,6 +9,7 @@ import type { InitOptions } from "./options.js";
 
 export type * from "./answers.js";
 export * from "./common.js";
+export * from "./diagram.js";
 export * from "./model.js";
 export * from "./port.js";
 export { type YCbCrOptions, encodePng, yCbCrToRgba } from "./image.js";

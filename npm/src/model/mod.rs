@@ -1,6 +1,7 @@
 //! Framework code in, answers out.
 
 mod answers;
+mod diagram;
 mod operands;
 mod port;
 
