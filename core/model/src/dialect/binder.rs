@@ -9,6 +9,7 @@
 //! | `name\|other` | with another spelling; it is asked for by the first |
 //! | `@name` | a tensor, or a list of them: a name that is not defined is an operand here |
 //! | `~name` | optional, and known not to affect the arithmetic |
+//! | `!name` | the framework has it, but it is not read: only `None` is taken |
 //! | `*` | what follows can only be given by name |
 //! | `{` | likewise, and they are the members of one last argument, as JavaScript's options are |
 //! | `*name`, `*@name` | all remaining positional arguments, as a list |
@@ -30,6 +31,7 @@ pub struct Parameter {
     pub tensor: bool,
     /// Whether it is passed over.
     pub ignored: bool,
+    unread: bool,
     required: bool,
     variadic: bool,
     by_name: bool,
@@ -49,15 +51,16 @@ impl Signature {
                 (options, by_name) = (Some(parameters.len()), true);
                 continue;
             }
-            let marks = word.bytes().take_while(|byte| b"*@~".contains(byte)).count();
+            let marks = word.bytes().take_while(|byte| b"*@~!".contains(byte)).count();
             let marked = |mark| word.as_bytes()[..marks].contains(&mark);
             let optional = word.ends_with('?');
             let spellings = &word[marks..word.len() - usize::from(optional)];
             let name = &spellings[..spellings.bytes().take_while(|&byte| byte != b'|').count()];
             let (tensor, ignored, variadic) = (marked(b'@'), marked(b'~'), marked(b'*'));
             if !name.is_empty() {
-                let required = !(optional || ignored || variadic);
-                parameters.push(Parameter { spellings, name, tensor, ignored, required, variadic, by_name });
+                let unread = marked(b'!');
+                let required = !(optional || ignored || variadic || unread);
+                parameters.push(Parameter { spellings, name, tensor, ignored, unread, required, variadic, by_name });
             }
             by_name |= variadic;
         }
@@ -89,6 +92,9 @@ impl Signature {
             let Some(parameter) = self.parameter(field.name.as_deref(), position) else {
                 return Err(self.leftover(name, &field).at(field.span));
             };
+            if parameter.unread && !field.value.is_none() {
+                return Err(error!(Unsupported, "`{name}` is read only without `{}`", parameter.name).at(field.span));
+            }
             let gathers = parameter.variadic && field.name.is_none();
             position += usize::from(field.name.is_none());
             match bound.iter_mut().find(|(bound, _)| *bound == parameter.name) {
@@ -123,7 +129,8 @@ impl Signature {
             return error!(Invalid, "`{function}` takes at most {most} positional arguments");
         };
         let refusal = error!(Invalid, "`{function}` has no argument `{name:.60}`");
-        let mut names = self.0.iter().filter(|parameter| !parameter.ignored).map(|parameter| parameter.name);
+        let mut names =
+            self.0.iter().filter(|parameter| !parameter.ignored && !parameter.unread).map(|parameter| parameter.name);
         match closest(name, &mut names.clone()) {
             Some(meant) => refusal.advise(format_args!("did you mean `{meant}`?")),
             None => match names.next() {

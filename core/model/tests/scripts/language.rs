@@ -72,6 +72,7 @@ fn nothing_unknown_is_guessed() {
     unsupported("nn.Conv2D(1, 1, 3)", "", "did you mean `nn.Conv2d`?", "nn.Conv2D");
     unsupported("conv2d(x, w)", "", "did you mean `F.conv2d`?", "conv2d");
     unsupported("x = self.conv1(x)", "", "define `self.conv1`", "self.conv1");
+    unsupported("torch.add(a, b, alpha=2)", "", "only without `alpha`", "alpha=2");
     unsupported("nn.LSTM(3, 3)", "", "not among", "nn.LSTM");
     invalid("nn.Conv2d(1, 1, 3, strides=2)", "", "did you mean `stride`?", "strides=2");
     invalid("nn.Conv2d(1, 1)", "", "needs the argument `kernel_size`", "nn.Conv2d");

@@ -39,6 +39,7 @@ fn a_class_is_read_with_its_blocks_and_their_labels() {
     let labels: Vec<String> = program(STAGES, "1x4x8x8").layers.into_iter().filter_map(|layer| layer.label).collect();
     assert_eq!(labels.join(" "), "units.0.body.0 units.0.body.1 units.1.body.0 units.1.body.1 units.1.skip head");
     assert_eq!(shape(STAGES, "5x4x8x8"), "5x3");
+    assert_eq!(shape(&format!("{STAGES}Stages(\n  (head): Linear(in_features=8)\n)"), "5x4x8x8"), "5x3");
     invalid(&format!("{STAGES}Stages([2, 2])"), "1x4x8x8", "this is `units.1.body.0`", "width");
 }
 
@@ -87,6 +88,14 @@ fn a_class_can_be_derived_from_a_layer() {
 #[test]
 fn loose_layers_connect_only_as_lines_of_a_list() {
     assert_eq!(layers("  nn.Conv2d(1, 2, 3),\n  nn.ReLU(),\n  nn.MaxPool2d(2)", "1x1x8x8"), "Conv2d ReLU MaxPool2d");
+    for source in [
+        "nn.ReLU(),\nnn.Tanh())",
+        "('a', nn.ReLU()),\n('b', nn.Tanh())\n]))",
+        "layers.append(nn.ReLU())\nlayers += [nn.Tanh()]",
+    ] {
+        assert_eq!(layers(source, "3"), "ReLU Tanh", "{source}");
+    }
+    unsupported("nn.ReLU(),\nblock,", "3", "define `block`", "block");
     unsupported("self.a = nn.ReLU()\nself.b = nn.Tanh()", "3", "does not say how they connect", "nn.Tanh");
     assert_eq!(layers("m = nn.ReLU()\nm = nn.Tanh()", "3"), "Tanh");
     assert!(has_note("a = nn.ReLU()\nb = nn.Tanh()\na(x)", "3", "unused-model"));

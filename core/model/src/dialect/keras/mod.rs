@@ -31,7 +31,7 @@ macro_rules! layer {
         function(
             $names,
             concat!($($settings, " ",)+ "* input_shape? batch_input_shape? batch_size? input_dim? ~name ~dtype ~trainable \
-                ~activity_regularizer : @inputs ~training ~mask"),
+                ~activity_regularizer ~autocast ~weights : @inputs ~training !mask"),
             $read,
         )
     };
@@ -44,11 +44,11 @@ macro_rules! weights {
 
 #[rustfmt::skip]
 const LAYERS: &[Function] = &[
-    layer!("Conv#D Convolution#D", "filters kernel_size strides? padding? data_format? dilation_rate? groups? activation? use_bias?", weights!("kernel" "bias"); window::conv),
+    layer!("Conv#D Convolution#D", "filters kernel_size strides? padding? data_format? dilation_rate? groups? activation? use_bias?", weights!("kernel" "bias"), "!lora_rank"; window::conv),
     layer!("BatchNormalization", "axis? ~momentum epsilon? center? scale?", weights!("beta" "gamma"), "~moving_mean_initializer ~moving_variance_initializer ~synchronized"; layers::batch_norm),
     layer!("Activation", "activation"; layers::activation),
     layer!("MaxPooling#D MaxPool#D AveragePooling#D AvgPool#D", "pool_size? strides? padding? data_format?"; window::pool),
-    layer!("Dense", "units activation? use_bias?", weights!("kernel" "bias"); layers::dense),
+    layer!("Dense", "units activation? use_bias?", weights!("kernel" "bias"), "!lora_rank"; layers::dense),
     layer!("Flatten", "data_format?"; layers::flatten),
     layer!("Dropout SpatialDropout#D GaussianDropout AlphaDropout", "rate ~noise_shape ~seed ~data_format"; layers::dropout),
     layer!("ReLU", "max_value? negative_slope? threshold?"; layers::relu),
@@ -65,13 +65,13 @@ const LAYERS: &[Function] = &[
     layer!("ZeroPadding#D", "padding? data_format?"; window::pad),
     layer!("Cropping#D", "cropping? data_format?"; window::pad),
     layer!("UpSampling#D", "size? data_format? interpolation?"; window::upsample),
-    layer!("Resizing", "height width interpolation? * data_format?"; window::upsample),
+    layer!("Resizing", "height width interpolation? !crop_to_aspect_ratio !pad_to_aspect_ratio * data_format? !antialias"; window::upsample),
     layer!("Reshape", "target_shape"; layers::reshape),
     layer!("Permute", "dims"; layers::permute),
     layer!("Rescaling", "scale offset?"; layers::rescale),
-    layer!("LayerNormalization", "axis? epsilon? center? scale?", weights!("beta" "gamma"); layers::layer_norm),
+    layer!("LayerNormalization", "axis? epsilon? center? scale? !rms_scaling", weights!("beta" "gamma"); layers::layer_norm),
     layer!("GroupNormalization", "groups? axis? epsilon? center? scale?", weights!("beta" "gamma"); layers::layer_norm),
-    layer!("Normalization", "axis? mean? variance?"; layers::normalization),
+    layer!("Normalization", "axis? mean? variance? !invert"; layers::normalization),
     layer!("AdaptiveAveragePooling#D AdaptiveMaxPooling#D", "output_size data_format?"; window::adaptive_pool),
     layer!("Identity", ""; common::identity),
     layer!("GaussianNoise RandomFlip RandomRotation RandomZoom RandomTranslation RandomContrast RandomBrightness",
@@ -120,7 +120,11 @@ const OPS: &[Function] = &[
     function("arange", "start stop? step? dtype?", common::arange),
 ];
 
-const IMAGE: &[Function] = &[function("resize", "@images size interpolation? * data_format?", window::upsample)];
+const IMAGE: &[Function] = &[function(
+    "resize",
+    "@images size interpolation? !antialias !crop_to_aspect_ratio * data_format?",
+    window::upsample,
+)];
 
 const RANDOM: &[Function] =
     &[function("normal uniform", "shape ~mean|minval ~stddev|maxval dtype? ~seed", common::random)];

@@ -84,10 +84,12 @@ pub fn conv(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let padding =
         padding(args, if plain && count == 1 && given.is_none() { "valid same causal" } else { "valid same" })?;
     let (stride, dilation) = (strides.iter().fold(1, |a, &b| a.max(b)), dilations.iter().fold(1, |a, &b| a.max(b)));
-    if stride > 1 && dilation > 1 && (transposed || (plain && given.is_none())) {
-        let refusal =
-            error!(Invalid, "Keras does not take a stride of {stride} together with a dilation of {dilation}");
-        return Err(args.blame("dilation_rate", if plain { refusal.advise("`keras.ops.conv` does") } else { refusal }));
+    if stride > 1 && dilation > 1 && (transposed || plain) && given.is_none() {
+        let refusal = error!(
+            Invalid,
+            "this Keras layer does not take a stride of {stride} together with a dilation of {dilation}"
+        );
+        return Err(args.blame("dilation_rate", refusal.advise("the functions of `keras.ops` do")));
     }
     let mut conv = Conv::new(dims.clone(), Dims::spatial_first(count), windows(&taps, &strides, &dilations, padding)?);
     let [filters, multiplier, groups] = ["filters", "depth_multiplier", "groups"].map(|name| each(args, name, 1, 1, 1));

@@ -4,7 +4,7 @@ use stridelab_base::{Error, Result, Span, error};
 
 use super::heap::{Family, Id, Object, id};
 use super::statement::decorator_name;
-use super::{Evaluator, Site, Want, names, text};
+use super::{Evaluator, GLOBALS, Site, Want, names, text};
 use crate::dialect::binder::closest;
 use crate::dialect::context::OPERANDS;
 use crate::dialect::is_among;
@@ -112,6 +112,13 @@ impl<'a> Evaluator<'a, '_> {
     pub fn method(&mut self, owner: &Value, name: &Name, arguments: &'a [Argument], site: Site) -> Result<Value> {
         match (&owner.kind, self.object(owner)) {
             (Kind::Tensor(_), _) => return self.tensor_method(owner, name, arguments, site),
+            // A line that adds layers to a list which the text leaves out.
+            (Kind::Undefined(_), _) if self.scope == GLOBALS && is_among(name, "append extend add_module") => {
+                let added =
+                    self.arguments(Vec::new(), arguments, None)?.pop().ok_or_else(|| owner.mismatch("a list"))?.value;
+                let layers = if &**name == "extend" { added } else { self.list(vec![added], site.span) };
+                return if self.holds_layers(&layers) { Ok(layers) } else { Err(owner.mismatch("a list")) };
+            }
             (Kind::Undefined(root), _) if names::usual_module(root).is_none() && &**root != "self" => {
                 let makes_layer = matches!(arguments, [only] if matches!(only.value.node, Node::Postfix(..)));
                 if &**name == "add" && self.suggests().map_or(makes_layer, |framework| framework == Framework::Keras) {

@@ -64,6 +64,11 @@ impl<'a> Evaluator<'a, '_> {
         if matches!(callee.kind, Kind::Word(_) | Kind::Undefined(_)) {
             return self.call_named(callee, Vec::new(), arguments, site);
         }
+        // What `print(model)` gave, pasted under the model's own class.
+        let is_printed = arguments.first().is_some_and(|first| matches!(first.passing, Passing::Printed(..)));
+        if is_printed && matches!(self.object(callee), Some(Object::Class { .. })) {
+            return Ok(Kind::None.at(site.span));
+        }
         let tensors = self.is_model(callee).then(|| Signature::new("*@inputs"));
         let fields = self.arguments(Vec::new(), arguments, tensors.as_ref())?;
         self.call(callee, fields, site)

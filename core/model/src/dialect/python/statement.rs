@@ -86,6 +86,13 @@ impl<'a> Evaluator<'a, '_> {
         if operator == "+" && matches!(self.object(&old), Some(Object::List { tuple: false, .. })) {
             return self.extend(&old, &right);
         }
+        if operator == "+"
+            && self.scope == GLOBALS
+            && matches!(old.kind, Kind::Undefined(_))
+            && self.holds_layers(&right)
+        {
+            return self.observe(&right);
+        }
         let new = self.binary(operator, &old, &right, span)?;
         self.update_in_place(&old, &new)?;
         self.assign(target, new)

@@ -3,7 +3,7 @@
 //! It is the last tensor that the text computes. If it calls no layer, it is the model that it makes, or else the class
 //! or function that it defines, applied to the tensor that it sets up or to an operand.
 
-use stridelab_base::{Result, error};
+use stridelab_base::{Result, Span, error};
 
 use super::heap::{Family, Id, Object, id};
 use super::{Evaluator, GLOBALS, Site};
@@ -55,16 +55,36 @@ impl Evaluator<'_, '_> {
         }
     }
 
+    /// The layer of a `("name", layer)` pair, or else the item itself.
+    fn unnamed(&self, item: &Value) -> Value {
+        match self.listed(item) {
+            Some([Value { kind: Kind::Str(_), .. }, layer]) => layer.clone(),
+            _ => item.clone(),
+        }
+    }
+
+    /// Whether a value is a list that starts as the layers of a `Sequential` do.
+    pub fn holds_layers(&self, value: &Value) -> bool {
+        let first = self.listed(value).and_then(<[_]>::first).map(|first| self.unnamed(first));
+        first.is_some_and(|first| self.is_model(&first) || matches!(self.object(&first), Some(Object::Input { .. })))
+    }
+
+    /// Whether a value is a line with a comma that follows such lines of layers, whatever it holds.
+    fn goes_on(&self, value: &Value) -> bool {
+        let is_line = |value: &Value| self.quote(Span::new(value.span.end.saturating_sub(1), value.span.end)) == ",";
+        is_line(value) && self.subject.models.last().is_some_and(is_line)
+    }
+
     /// Sees the value of a statement.
     pub fn observe(&mut self, value: &Value) -> Result<()> {
         if self.scope != GLOBALS {
             return Ok(());
         }
+        let value = &self.unnamed(value);
         self.note_result(value);
-        let starts_model = |it: &Value| self.is_model(it) || matches!(self.object(it), Some(Object::Input { .. }));
         if matches!(value.kind, Kind::Tensor(_)) || matches!(self.object(value), Some(Object::Input { .. })) {
             self.subject.samples.push(value.clone());
-        } else if self.is_model(value) || self.listed(value).and_then(<[_]>::first).is_some_and(starts_model) {
+        } else if self.is_model(value) || self.holds_layers(value) || self.goes_on(value) {
             self.subject.models.push(value.clone());
         }
         Ok(())
@@ -136,7 +156,13 @@ impl Evaluator<'_, '_> {
             let in_list = self.listed(&model).is_some();
             let named = id(&model).is_some_and(|id| self.heap[id].name.is_some());
             for part in if in_list { self.items(&model)? } else { vec![model] } {
-                let Some(id) = id(&part) else { continue };
+                let part = self.unnamed(&part);
+                let id = id(&part)
+                    .filter(|_| self.is_model(&part) || matches!(self.object(&part), Some(Object::Input { .. })));
+                let Some(id) = id else {
+                    let is_stray = in_list && !named && !listed.is_empty();
+                    if is_stray { return Err(part.mismatch("a layer")) } else { continue }
+                };
                 let is_input = matches!(self.heap[id].object, Object::Input { tensor: None, .. });
                 let is_open =
                     is_input || (self.is_model(&part) && !matches!(self.heap[id].object, Object::Graph { .. }));

@@ -153,7 +153,12 @@ pub fn extreme(cx: &mut Context, args: &Arguments) -> Result<Value> {
 pub fn pixel_shuffle(cx: &mut Context, args: &Arguments) -> Result<Value> {
     let (input, to_depth) = (cx.input(args)?, args.takes("downscale_factor"));
     let size = args.int(if to_depth { "downscale_factor" } else { "upscale_factor" }, 1)?;
-    let blocks = Blocks { dims: super::dims(cx, args, input)?, size, to_depth, channel_major: true };
+    let shape = cx.builder.shape_or_rank(input, 4);
+    let Some(channel) = shape.len().checked_sub(3) else {
+        bail!(Invalid, "the input needs 3 axes or more, but it is {}", Shown(&shape))
+    };
+    let dims = Dims { batch: channel.checked_sub(1), channel: Some(channel), spatial: vec![channel + 1, channel + 2] };
+    let blocks = Blocks { dims, size, to_depth, channel_major: true };
     cx.give(Op::Blocks(blocks), &[input])
 }
 

@@ -239,6 +239,8 @@ pub fn interpolate(cx: &mut Context, args: &Arguments) -> Result<Value> {
         (None, Some(given)) => (given, false),
         _ => bail!(Invalid, "give either `size` or `scale_factor`"),
     };
+    let recomputes = args.flag("recompute_scale_factor", false)?;
+    ensure!(!(is_size && recomputes), Invalid, "`recompute_scale_factor` needs a `scale_factor`, not a `size`");
     if given.list().is_ok_and(|items| items.len() != count) {
         return Err(given.mismatch(&format!("{count} numbers")));
     }
@@ -247,14 +249,12 @@ pub fn interpolate(cx: &mut Context, args: &Arguments) -> Result<Value> {
         let scale = if is_size { Scale::To(item.extent()?) } else { Scale::By(item.float()?) };
         let extent = scale.extent(shape[axis]);
         ensure!(extent.is_none_or(|extent| extent > 0), Invalid, "the output would have {} cells", extent.unwrap_or(0));
-        // PyTorch's kernels forget the factor where it comes to the same size, or for 'nearest' to twice the size.
+        // PyTorch's kernels forget the factor where it comes to the same size, or for 2-D 'nearest' to twice that.
         let times = |factor: i64| extent.is_some() && extent == shape[axis].map(|cells| cells * factor);
-        let forgets =
-            mode == "area" || (times(1) && mode.ends_with("linear")) || ((times(1) || times(2)) && mode == "nearest");
-        axes.push((
-            axis,
-            if forgets || args.flag("recompute_scale_factor", false)? { Scale::To(extent) } else { scale },
-        ));
+        let forgets = mode == "area"
+            || (times(1) && mode.ends_with("linear"))
+            || ((times(1) || times(2)) && mode == "nearest" && count == 2);
+        axes.push((axis, if forgets || recomputes { Scale::To(extent) } else { scale }));
     }
     let smooth =
         if args.flag("align_corners", fixed_bilinear)? { Coordinates::AlignCorners } else { Coordinates::HalfPixel };

@@ -119,7 +119,7 @@ const FUNCTIONAL: &[Function] = &[
 const ELEMENTWISE: &[Function] = &[
     function("relu", "@input inplace?", common::unary),
     function("sigmoid tanh relu_ sigmoid_ tanh_", "@input", common::unary),
-    function("softmax log_softmax", "@input dim|axis?", layers::softmax),
+    function("softmax log_softmax", "@input dim|axis? * ~_stacklevel !dtype", layers::softmax),
 ];
 
 #[rustfmt::skip]
@@ -133,11 +133,11 @@ const ARRAYS: &[Function] = &[
     function("t", "@input", common::transpose),
     function("squeeze", "@input dim|axis?", common::squeeze),
     function("unsqueeze unsqueeze_", "@input dim|axis", common::expand_dims),
-    function("add sub subtract mul multiply div divide pow maximum minimum add_ sub_ mul_ div_", "@input @other|exponent", common::binary),
+    function("add sub subtract mul multiply div divide pow maximum minimum add_ sub_ mul_ div_", "@input @other|exponent * !alpha !rounding_mode !out", common::binary),
     function("exp log sqrt rsqrt abs neg erf floor ceil round", "@input", common::unary),
     function("clamp clip clamp_", "@input min? max?", common::clip),
     function("matmul mm", "@input @other|mat2", common::matmul),
-    function("mean sum prod amax amin", "@input dim|axis? keepdim|keepdims?", common::reduce),
+    function("mean sum prod amax amin", "@input dim|axis? keepdim|keepdims? * !dtype !out", common::reduce),
     function("max min", "@input dim|axis? keepdim|keepdims?", array::extreme),
     function("argmax argmin", "@input dim|axis? keepdim|keepdims?", common::arg_extreme),
     function("topk", "@input k dim? largest? ~sorted", common::top_k),
@@ -155,7 +155,7 @@ const ARRAYS: &[Function] = &[
 #[rustfmt::skip]
 const MAKERS: &[Function] = &[
     function("randn rand empty", "*size dtype? ~device ~requires_grad ~generator", common::random),
-    function("cat concat concatenate stack", "@tensors dim|axis?", common::concat),
+    function("cat concat concatenate stack", "@tensors dim|axis? * !out", common::concat),
     function("where", "@condition @input @other", compose::select),
     function("zeros ones", "*size dtype? ~device ~requires_grad", common::filled),
     function("full", "size fill_value * dtype? ~device ~requires_grad", common::filled),

@@ -29,6 +29,9 @@ impl Parser<'_> {
     fn lines(&mut self, least: usize) -> Result<Vec<Statement>> {
         let mut statements = Vec::new();
         while let Some(indentation) = self.indentation().filter(|&indentation| indentation >= least) {
+            if least == 0 && self.closes_list(&statements) {
+                break;
+            }
             match self.compound(indentation)? {
                 Some(statement) => {
                     let is_first = least == 0 && statements.is_empty();
@@ -41,6 +44,18 @@ impl Parser<'_> {
             }
         }
         Ok(statements)
+    }
+
+    /// Reads the brackets that end the text, where it is the last lines of a list whose opening is left out.
+    fn closes_list(&mut self, statements: &[Statement]) -> bool {
+        let is_item = |it: &Statement| matches!(&it.action, Action::Assign(targets, Expression { node: Node::Tuple(_), .. }) if targets.is_empty());
+        let mut ahead = self.scanner;
+        let closes = matches!(ahead.peek(), Some(b')' | b']')) && statements.len() > 1 && is_item(&statements[0]);
+        while closes && [")", "]", ",", "\n"].iter().any(|token| ahead.eat(token)) {}
+        if closes && ahead.peek().is_none() {
+            self.scanner = ahead;
+        }
+        self.scanner.raw().is_empty()
     }
 
     /// Reads the `:` of a header that is indented by `outer`, and its block.
@@ -162,7 +177,7 @@ impl Parser<'_> {
             let action = self.simple()?;
             statements.push(Statement { action, span: self.scanner.since(mark) });
             let more = self.scanner.eat(";");
-            if self.scanner.eat("\n") || self.scanner.peek().is_none() {
+            if self.scanner.eat("\n") || self.scanner.peek().is_none() || self.closes_list(statements) {
                 return Ok(());
             } else if !more {
                 return Err(self.scanner.expected("the end of the line"));
