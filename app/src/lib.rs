@@ -8,6 +8,7 @@
 
 pub mod browser;
 pub mod controls;
+pub mod diagram;
 pub mod on_demand;
 pub mod page;
 pub mod reading;

@@ -15,6 +15,8 @@ pub struct Reading {
     pub shapes: Vec<Vec<Extent>>,
     /// Whether any of the shapes was made up.
     pub is_guessed: bool,
+    /// The first result's shape. An extent that was given as unknown stays unknown here.
+    pub output_shape: Option<Vec<Extent>>,
     /// What the source does.
     pub program: Program,
     /// Its shapes, costs and notes.
@@ -27,7 +29,11 @@ impl Reading {
         let given = parse_shapes(shapes)?;
         let shapes = suggest_shapes(source, &given).unwrap_or_else(|| given.clone());
         let program = model::read(source, &shapes)?;
-        Ok(Self { is_guessed: shapes != given, shapes, explanation: Explanation::of(&program), program })
+        let (is_guessed, explanation) = (shapes != given, Explanation::of(&program));
+        let is_open = is_guessed && given.iter().flatten().any(Option::is_none);
+        let open_shape = is_open.then(|| model::explain(source, &given).ok()?.output_shape).flatten();
+        let output_shape = open_shape.or_else(|| explanation.output_shape.clone());
+        Ok(Self { shapes, is_guessed, output_shape, program, explanation })
     }
 
     /// The reading of `state`, kept up to date.

@@ -64,7 +64,8 @@ pub fn follow() -> (State, RwSignal<Option<Error>>) {
     let writer = StoredValue::new(Writer::default());
     let state = State::new(read(), move |address, change| {
         error.set(None);
-        write(writer, address.to_string(), change);
+        // An iframe shares its host's history, and should not fill it.
+        write(writer, address.to_string(), if address.get("tab") == Some("embed") { Change::Aside } else { change });
     });
     window_event_listener(ev::popstate, move |_| {
         writer.set_value(Writer::default());

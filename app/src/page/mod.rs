@@ -1,11 +1,17 @@
 //! The playground: a header over the chosen view, with the state kept in the address.
 
+mod dialog;
+mod embed;
+mod export;
 mod history;
 
 use leptos::prelude::*;
 
+use self::dialog::DialogButton;
 use crate::controls::{Alert, CopyButton};
-use crate::state::{Binding, State};
+use crate::diagram::{Embedded, Picture, theme_rule};
+use crate::shared::effect;
+use crate::state::Binding;
 use crate::views::{VIEWS, View};
 
 /// Puts the playground in the document's body.
@@ -20,22 +26,29 @@ pub fn start() {
 fn Playground() -> impl IntoView {
     let (state, link_error) = history::follow();
     let tab = state.key("tab", "");
+    // The header's dialogs show the same picture as the Window view, whichever view is open.
+    let picture = Picture::new(state);
+    provide_context(picture);
+    let is_embedded = Memo::new(move |_| tab.is("embed"));
     let chosen = move || VIEWS.iter().find(|view| tab.is(view.tab)).unwrap_or(&VIEWS[0]);
-    Effect::new(move || document().set_title(&format!("{} · stridelab", chosen().title)));
+    effect(move || document().set_title(&format!("{} · stridelab", chosen().title)));
+    let contents = move || match (is_embedded.get(), chosen().draw) {
+        (true, _) => view! { <h1 class="spoken">"stridelab"</h1><Embedded picture /> }.into_any(),
+        (false, draw) => untrack(|| draw(state)),
+    };
     view! {
-        <Masthead state tab />
-        <main>
+        <style>{theme_rule()}</style>
+        {move || (!is_embedded.get()).then(|| view! { <Masthead picture tab /> })}
+        <main class:alone=is_embedded>
             <Alert error=link_error />
-            {move || {
-                let draw = chosen().draw;
-                untrack(|| draw(state))
-            }}
+            {contents}
         </main>
     }
 }
 
 #[component]
-fn Masthead(state: State, tab: Binding) -> impl IntoView {
+fn Masthead(picture: Picture, tab: Binding) -> impl IntoView {
+    let state = picture.state;
     let link = move |view: &'static View| {
         let current = move || tab.is(view.tab).then_some("page");
         view! { <a href=move || state.link(&[("tab", view.tab)]) aria-current=current>{view.title}</a> }
@@ -46,6 +59,8 @@ fn Masthead(state: State, tab: Binding) -> impl IntoView {
             <nav aria-label="Views">{VIEWS.iter().map(link).collect_view()}</nav>
             <div class="row end">
                 <CopyButton label="Copy link" text=move |()| format!("{}{}", history::site(), state.address()) />
+                <DialogButton label="Embed" class="button" title="Embed this diagram" picture contents=embed::contents />
+                <DialogButton label="Export GIF" class="button primary" title="Export" picture contents=export::contents />
             </div>
         </header>
     }

@@ -12,6 +12,7 @@
 
 pub mod address;
 mod drawing;
+pub mod embed;
 pub mod export;
 mod formula;
 mod interaction;
