@@ -57,7 +57,6 @@ pub const RECIPE_PIECES: usize = 256;
 /// Calls in a translation.
 pub const RECIPE_STEPS: usize = 200_000;
 
-
 /// Values typed into a diagram's cells.
 pub const EDITS: usize = 256;
 

@@ -1,7 +1,7 @@
 //! One layer, laid out in a room.
 
 use stridelab_base::{Result, ensure};
-use stridelab_model::program::{Op, Program};
+use stridelab_model::program::Program;
 
 use crate::drawing::{Point, point};
 use crate::layout::grid::Part;
@@ -15,6 +15,9 @@ use crate::subject::values::Values;
 
 /// Multiply-adds that the numbers of one frame may take. Past it, only the cells of the shown window have numbers.
 const FRAME_WORK: i64 = 12_000;
+
+/// The width of a long caption on one line.
+const CAPTION_LENGTH: f32 = 800.0;
 
 /// The picture of one layer. The page, the element and every export draw it the same way: the [`still`](Self::still),
 /// then a moment's [`overlay`](Self::overlay), then its [`slider`](Self::slider).
@@ -45,20 +48,27 @@ impl Scene {
         let subject = Subject::new(program, options)?;
         let width = options.width.clamp(280.0, 4096.0) - 2.0 * MARGIN;
         let legend = if options.view == View::Channels { Vec::new() } else { looks::arrange(&subject, width) };
-        let caption_width = width.min(900.0);
-        let caption_lines = if options.caption { (1050.0 / caption_width).ceil() as usize } else { 0 };
         let legend_height = legend.last().map_or(0.0, |(_, at)| at.y + looks::LEGEND);
-        let footer = legend_height + caption_lines as f32 * CAPTION[1];
-        let footer = if footer > 0.0 { footer + 10.0 } else { 0.0 };
+        let footer = |lines: usize| {
+            Some(legend_height + lines as f32 * CAPTION[1]).filter(|&it| it > 0.0).map_or(0.0, |it| it + 10.0)
+        };
         // A narrow screen scrolls anyway.
         let height = if width < 520.0 { options.height.max(560.0) } else { options.height.max(200.0) };
-        let room = point(width, height - footer - 2.0 * MARGIN);
-
-        let lay = |cells| match options.view {
-            View::Channels => Layout { grids: Vec::new(), size: channels::size(&subject, room) },
-            _ => Layout::new(&subject, options, cells, room),
+        let lay_above = |cells, lines| {
+            let room = point(width, height - footer(lines) - 2.0 * MARGIN);
+            match options.view {
+                View::Channels => Layout { grids: Vec::new(), size: channels::size(&subject, room) },
+                _ => Layout::new(&subject, options, cells, room),
+            }
         };
-        let (mut cells, mut layout) = (options.cells, lay(options.cells));
+        // The caption takes the picture's width, so a narrow picture has to leave it more lines.
+        let caption_width = |layout: &Layout| if options.caption { layout.size.x.max(560.0).min(width) } else { 0.0 };
+        let lay = |cells| {
+            let layout = lay_above(cells, options.caption.into());
+            let lines = if options.caption { (CAPTION_LENGTH / caption_width(&layout)).ceil() as usize } else { 0 };
+            (if lines > 1 { lay_above(cells, lines) } else { layout }, lines)
+        };
+        let (mut cells, (mut layout, mut caption_lines)) = (options.cells, lay(options.cells));
         let taps = subject.product(&|track, _| track.taps());
         let shown = layout
             .grid(if subject.scatters() { Part::Field } else { Part::Spots })
@@ -72,15 +82,11 @@ impl Scene {
             if subject.scatters() { taps.min(shown as i64) } else { 4 },
         )?;
         if values.is_none() && cells == Cells::Numbers {
-            (cells, layout) = (Cells::Plain, lay(Cells::Plain));
+            (cells, (layout, caption_lines)) = (Cells::Plain, lay(Cells::Plain));
         }
 
         let legend_width = legend.iter().map(|(_, at)| at.x + 120.0).fold(0.0, f32::max).min(width);
-        let full = layout.size.x.max(legend_width).max(if options.caption {
-            caption_width.min(layout.size.x.max(560.0))
-        } else {
-            0.0
-        });
+        let full = layout.size.x.max(legend_width).max(caption_width(&layout));
         let corner = point(MARGIN + (full - layout.size.x) / 2.0, MARGIN);
         for grid in &mut layout.grids {
             (grid.origin, grid.title.0, grid.after) =
@@ -89,7 +95,7 @@ impl Scene {
         Ok(Self {
             most_coverage: subject.product(&|track, _| track.sample().map(|at| track.coverage(at)).max().unwrap_or(0)),
             footer: point(MARGIN, MARGIN + layout.size.y + 10.0),
-            size: point((full + 2.0 * MARGIN).ceil(), (layout.size.y + footer + 2.0 * MARGIN).ceil()),
+            size: point((full + 2.0 * MARGIN).ceil(), (layout.size.y + footer(caption_lines) + 2.0 * MARGIN).ceil()),
             view: options.view,
             subject,
             values,
@@ -118,7 +124,7 @@ impl Scene {
 
     /// Whether it is a transposed convolution, which can be shown [two ways](crate::Way).
     pub fn is_transposed(&self) -> bool {
-        matches!(&self.subject.node.op, Op::Conv(conv) if conv.transposed.is_some())
+        self.subject.spreads() && self.subject.has_kernel()
     }
 
     /// Whether it has weights.

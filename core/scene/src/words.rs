@@ -199,21 +199,19 @@ impl Frame<'_> {
                 let steps = working.steps.iter().map(|step| {
                     if step.starts_with(char::is_alphabetic) { format!(", then {step}") } else { format!(" {step}") }
                 });
-                text += &format!("{} gives {}.", steps.collect::<String>(), number(working.result, 7));
+                text += &format!(" That is{} → {}.", steps.collect::<String>(), number(working.result, 7));
             }
         }
         let taps = subject.product(&|track, axis| track.taps_of(window[axis]));
         let off = taps - subject.divisor(window, Divisor::Inputs);
         let spread = subject.tracks.iter().any(|track| track.axis.is_some_and(|it| it.input_dilation() > 1));
         if off > 0 {
-            let what = if spread {
-                "inserted zeros or padding"
-            } else if subject.divisor(window, Divisor::Padded) < taps {
-                "nothing"
-            } else {
-                "padding"
+            let what = match subject.divisor(window, Divisor::Padded) < taps {
+                true => "Nothing lies",
+                false if spread => "Zeros lie",
+                false => "Padding lies",
             };
-            text += &format!(" {} of its {taps} taps {} {what}.", off, if off == 1 { "meets" } else { "meet" });
+            text += &format!(" {what} under {off} of its {taps} taps.");
         }
         text
     }

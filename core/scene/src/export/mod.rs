@@ -1,6 +1,7 @@
 //! A scene as a file: an animated GIF, or one step as PNG or SVG.
 
 mod glyphs;
+mod palette;
 mod raster;
 
 use stridelab_base::limits::{DIAGRAM_PIXELS, DIAGRAM_WIDTH};
@@ -13,6 +14,7 @@ use stridelab_model::{Array, read, read_for, suggest_shapes};
 use crate::drawing::{Drawing, point};
 use crate::subject::data::Data;
 use crate::{Moment, Options, Scene, Theme};
+use palette::Palette;
 use raster::Canvas;
 
 /// Round the scene, in its own pixels.
@@ -140,8 +142,11 @@ pub fn animate(
     let (mut canvas, tour) = (sheet.canvas(diagram.theme)?, sheet.scene.tour());
     let mut gif = GifEncoder::new(sheet.pixels.0 as usize, sheet.pixels.1 as usize, GifOptions::default())?;
     let delay = diagram.delay_ms.unwrap_or(sheet.scene.delay_ms().into());
+    let mut palette = Palette::of(tour.iter().map(|&step| sheet.scene.drawing(&Moment::at(step))), diagram.theme);
     for (done, &step) in (1..).zip(&tour) {
-        gif.add_frame(Pixels::packed(canvas.paint(&sheet.drawing(&Moment::at(step)))), delay)?;
+        let pixels = canvas.paint(&sheet.drawing(&Moment::at(step)));
+        palette.snap(pixels);
+        gif.add_frame(Pixels::packed(pixels), delay)?;
         progress(done, tour.len());
     }
     gif.finish()

@@ -24,11 +24,11 @@ impl Canvas {
     }
 
     /// The RGBA pixels of `drawing` on the paper. They are opaque, so premultiplied and straight are the same.
-    pub fn paint(&mut self, drawing: &Drawing) -> &[u8] {
+    pub fn paint(&mut self, drawing: &Drawing) -> &mut [u8] {
         self.pixmap.fill(self.colour(Role::Paper.solid()));
         drawing.shapes.iter().for_each(|shape| self.shape(shape));
         drawing.texts.iter().for_each(|text| self.text(text));
-        self.pixmap.data()
+        self.pixmap.data_mut()
     }
 
     fn colour(&self, paint: Paint) -> Color {

@@ -64,11 +64,11 @@ impl Plan<'_> {
         })
     }
 
-    /// The grids with cells of this width. Signs get more room, up to `spare` in a row.
+    /// The grids with cells of this width. Signs take up some of any `room` that is left across.
     fn lay(&self, subject: &Subject, cell: f32, room: f32) -> Layout {
         let down = if self.tilted { TILT * cell } else { point(0.0, cell) };
         let label = if subject.rank() > 2 { SLICE_LABEL } else { 0.0 };
-        let (mut layout, mut rows, mut start) = (Layout::default(), Vec::new(), 0);
+        let (mut layout, mut planes, mut start) = (Layout::default(), Vec::new(), 0);
         for end in (1..=self.parts.len()).filter(|&end| end == self.parts.len() || self.breaks >> end & 1 == 1) {
             let mut blocks = Vec::new();
             for (part, title) in &self.parts[start..end] {
@@ -101,7 +101,7 @@ impl Plan<'_> {
             let gap = if start == 0 {
                 0.0
             } else if self.tilted {
-                (1.3 * cell - TITLE[0]).max(8.0)
+                0.7 * cell
             } else {
                 12.0
             };
@@ -111,14 +111,19 @@ impl Plan<'_> {
                 (grid.origin, grid.title.0, grid.after) = (grid.origin + corner, grid.title.0 + corner, edge);
                 (edge, x) = (Some(x + size.x), x + width + sign);
                 layout.size = layout.size.max(point(x - sign, corner.y + size.y));
-                rows.push(self.tilted.then_some(size.x));
+                planes.extend(self.tilted.then_some(size));
                 layout.grids.push(grid);
             }
             start = end;
         }
-        // Planes are centred, one over the other. Their titles stay at the left, clear of the lines between them.
-        for (grid, width) in layout.grids.iter_mut().zip(rows) {
-            grid.origin.x += width.map_or(0.0, |width| (layout.size.x - width) / 2.0);
+        // Planes are centred, one over the other. The lower one's title goes under it, clear of the lines between them.
+        for (index, (grid, size)) in layout.grids.iter_mut().zip(planes).enumerate() {
+            let title = TITLE[0] + if grid.title.1 { TITLE[1] } else { 0.0 };
+            grid.origin.x += (layout.size.x - size.x) / 2.0;
+            if index == 1 {
+                grid.origin.y -= title;
+                grid.title.0.y = grid.origin.y + size.y + 7.0;
+            }
         }
         layout
     }

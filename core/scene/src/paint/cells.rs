@@ -13,6 +13,9 @@ use crate::subject::values::Values;
 use crate::subject::{Action, At};
 use crate::theme::{Paint, Role};
 
+/// A cell that has no part to play yet.
+const IDLE: Paint = Role::Line.tint(14);
+
 /// One cell, before it is drawn.
 pub(crate) struct Cell {
     look: Look,
@@ -107,10 +110,8 @@ impl Frame<'_> {
         let begun = subject.first_covering(at).is_none_or(|first| subject.order(&first) <= last);
         let look =
             if kind == Kind::Real && subject.is_output_padding(&index) { Look::OutputPadding } else { Look::of(kind) };
-        let mut cell = Cell::new(
-            look,
-            (kind == Kind::Real).then_some(if begun { Role::Output.tint(18) } else { Role::Line.tint(10) }),
-        );
+        let mut cell =
+            Cell::new(look, (kind == Kind::Real).then_some(if begun { Role::Output.tint(18) } else { IDLE }));
         let tap = self.tap_on(at);
         let wanted = begun
             && kind == Kind::Real
@@ -118,8 +119,7 @@ impl Frame<'_> {
         cell.number = self.values().filter(|_| wanted).map(|values| values.built_up(subject, at, last));
         if self.scene.cells == Cells::Coverage && kind == Kind::Real {
             cell.number = Some(subject.coverage(at) as f64);
-            cell.fill =
-                self.shade(Role::Output, subject.coverage(at), self.scene.most_coverage).or(Some(Role::Line.tint(10)));
+            cell.fill = self.shade(Role::Output, subject.coverage(at), self.scene.most_coverage).or(Some(IDLE));
             cell.lit = tap.is_some();
         } else if picked == Some(*at) {
             cell.light(Role::Output.solid());
@@ -135,10 +135,8 @@ impl Frame<'_> {
         let is_ahead = !subject.scatters() && self.focus.is_none() && self.window.is_some_and(|it| *window > it);
         let look =
             if !subject.scatters() && subject.is_output_padding(window) { Look::OutputPadding } else { Look::Solid };
-        let mut cell = Cell::new(
-            look,
-            Some(if is_ahead { Role::Line.tint(10) } else { role.tint(if subject.scatters() { 14 } else { 18 }) }),
-        );
+        let mut cell =
+            Cell::new(look, Some(if is_ahead { IDLE } else { role.tint(if subject.scatters() { 14 } else { 18 }) }));
         cell.ink = if is_ahead { Role::Muted } else { cell.ink };
         cell.number = self
             .values()
@@ -155,7 +153,7 @@ impl Frame<'_> {
                 track.axis.map_or(track.taps(), |it| (track.taps() - 1) / it.input_dilation() + 1)
             });
             (cell.number, cell.ink) = (Some(read as f64), Role::Ink);
-            cell.fill = self.shade(role, read, most).or(Some(Role::Line.tint(10)));
+            cell.fill = self.shade(role, read, most).or(Some(IDLE));
         }
         if lit {
             cell.light(role.solid());
@@ -164,7 +162,7 @@ impl Frame<'_> {
     }
 
     fn weight(&self, tap: &At) -> Cell {
-        let mut cell = Cell::new(Look::Solid, Some(Role::Line.tint(10)));
+        let mut cell = Cell::new(Look::Solid, Some(IDLE));
         cell.number = self.values().map(|values| values.weight(self.subject, tap));
         let lit = match self.focus {
             Some(Focus { space: Space::Taps, at }) => at == *tap,
@@ -182,7 +180,7 @@ impl Frame<'_> {
     }
 
     fn product(&self, tap: &At, picked: Option<At>) -> Cell {
-        let (subject, mut cell) = (self.subject, Cell::new(Look::Solid, Some(Role::Line.tint(10))));
+        let (subject, mut cell) = (self.subject, Cell::new(Look::Solid, Some(IDLE)));
         let (Some(window), Some(values)) = (self.window, self.values()) else { return cell };
         if subject.tracks.iter().enumerate().any(|(axis, track)| tap[axis] >= track.taps_of(window[axis])) {
             return cell;
@@ -250,7 +248,7 @@ fn write(grid: &Grid, slot: Slot, cell: &Cell, drawing: &mut Drawing) {
         grid.cell - if grid.is_tilted() { 7.0 } else { 5.0 },
         (grid.down.y * 0.52).clamp(10.5, 15.0).min(grid.cell * 0.42).max(10.0),
     );
-    let text = number(value, ((room / 5.4) as usize).min(5));
+    let text = number(value, if value.fract() == 0.0 { room / 5.4 } else { (room / 6.5).min(4.0) } as usize);
     let size = size.min(room / width(&text, 1.0, cell.lit));
     drawing.texts.push(Text {
         at: grid.centre(slot),
@@ -280,16 +278,19 @@ pub(super) fn paint(frame: &Frame<'_>, drawing: &mut Drawing) {
                 continue;
             };
             let cell = frame.cell(grid.part, &at, picked);
-            let (corners, inner) = (grid.corners(slot, slot, 1.0), grid.corners(slot, slot, 1.7));
+            let [corners, inner] =
+                [1.0, if grid.is_tilted() { 2.4 } else { 1.7 }].map(|by| grid.corners(slot, slot, by));
             cell.fill.into_iter().for_each(|fill| drawing.shape(&corners, grid.radius(), Pen::Fill, fill));
             cell.look.mark(&inner, grid.radius(), &mut marks);
             cell.ring.into_iter().for_each(|ring| marks.shape(&inner, grid.radius(), Pen::Line(2.0), ring));
             write(grid, slot, &cell, drawing);
-            if frame.subject.rank() > 2 && slot[1..] == [0, 0] {
-                let (index, place) = (at[frame.subject.rank() - 3], grid.at(slot[0], 0.0, 0.0) + point(1.0, -9.0));
-                let name = if grid.slots[2] as f32 * grid.cell > 46.0 { "slice " } else { "" };
-                drawing.label(place, Anchor::Start, 10.5, Role::Muted, &format!("{name}{}", number(index as f64, 4)));
-            }
+        }
+        for (slice, index) in
+            frame.ruler(grid.part.space(), 0).0.iter().enumerate().filter(|_| frame.subject.rank() > 2)
+        {
+            let name = if grid.slots[2] as f32 * grid.cell > 46.0 { "slice " } else { "" };
+            let label = format!("{name}{}", number(index.unwrap_or_default() as f64, 4));
+            drawing.label(grid.at(slice, 0.0, 0.0) + point(1.0, -9.0), Anchor::Start, 10.5, Role::Muted, &label);
         }
     }
     drawing.shapes.append(&mut marks.shapes);

@@ -189,6 +189,11 @@ impl Subject {
         matches!(self.action, Action::Stamp | Action::Unpool | Action::Gradient(_))
     }
 
+    /// Whether it is a transposed convolution, shown either way, or an unpooling.
+    pub fn spreads(&self) -> bool {
+        self.action == Action::Unpool || matches!(&self.node.op, Op::Conv(conv) if conv.transposed.is_some())
+    }
+
     pub fn has_kernel(&self) -> bool {
         matches!(self.action, Action::Convolve | Action::Stamp)
     }

@@ -43,7 +43,7 @@ impl KernelPreset {
             Self::Mixed => {
                 // The first kernel that anyone sees is not symmetric, so that a flip shows.
                 const WEIGHTS: [i8; 11] = [1, 2, -1, 0, 1, -2, 2, 1, 0, -1, 1];
-                let start = if seed == 0 { 0 } else { scrambled(seed, at, 11) };
+                let start = if seed == 0 && flat(shape, at) < 11 { 0 } else { scrambled(seed, at, 11) };
                 WEIGHTS[((flat(shape, at) % 11 + i64::from(start)) % 11) as usize].into()
             }
             Self::VerticalEdges => edge(shape.len() - 1),

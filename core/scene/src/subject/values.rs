@@ -137,6 +137,10 @@ impl Values {
         let rank = subject.rank();
         self.typed([-1, channel, at[0], at[1], at[2]]).unwrap_or_else(|| match (&self.input, subject.node.op.dims()) {
             (Some(data), Some(dims)) => data.at(&subject.index(dims, self.batch, channel, at)[..data.shape.len()]),
+            // A zero would scatter nothing to see.
+            _ if self.preset == InputPreset::Mixed && subject.spreads() => {
+                (1 + scrambled(channel, &at[..rank], 5)).into()
+            }
             _ => self.preset.value(
                 channel,
                 &self.shapes.1[..rank],
