@@ -17,6 +17,7 @@ pub mod export;
 mod formula;
 mod interaction;
 mod layout;
+pub mod lessons;
 pub mod memory;
 mod moment;
 pub mod network;
