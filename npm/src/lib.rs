@@ -4,6 +4,7 @@
 
 mod host;
 mod image;
+mod kernels;
 #[cfg(feature = "full")]
 mod model;
 

@@ -3,8 +3,11 @@
 use stridelab_base::Result;
 use stridelab_base::tensor::{Tensor, View, with_capacity};
 
+use crate::entry::Compiled;
+use crate::simd::Lane;
+
 /// `f32`, or `i32` with wrapping sums. Narrower integers go through [`widen`].
-pub trait Element: Copy + Default + PartialOrd + 'static {
+pub trait Element: Lane + Compiled {
     /// What a window without inputs gives as its maximum.
     const LOWEST: Self;
     /// What the reference sums in.
@@ -16,6 +19,11 @@ pub trait Element: Copy + Default + PartialOrd + 'static {
     fn add_to(self, sum: Self::Wide) -> Self::Wide;
     /// `sum / count`, for a positive count. Integers round to the nearest, and halves away from zero.
     fn mean(sum: Self::Wide, count: i64) -> Self;
+    /// `self / count`, rounded as [`mean`](Self::mean) rounds.
+    #[inline]
+    fn over(self, count: i32) -> Self {
+        Self::mean(self.add_to(Default::default()), count.into())
+    }
     /// Whether this is not a number.
     fn is_nan(self) -> bool;
 }
@@ -34,6 +42,11 @@ impl Element for f32 {
 
     fn mean(sum: f64, count: i64) -> Self {
         (sum / count as f64) as Self
+    }
+
+    #[inline]
+    fn over(self, count: i32) -> Self {
+        self / count as Self
     }
 
     fn is_nan(self) -> bool {

@@ -55,6 +55,11 @@ impl Geometry {
         Ok(Self { input: full, output: three_spatial(&result.permuted(&inverse[..rank]))?, axes: padded, result })
     }
 
+    /// The same problem over a buffer that starts with the input's lowest element.
+    pub fn rebased(&self) -> Self {
+        Self { input: self.input.rebased(), ..*self }
+    }
+
     /// The same for a convolution with a `filter` of this shape, which has passed [`check_filter`].
     pub fn conv(input: &Layout, filter: &[usize], groups: usize, axes: &[Axis], order: Order<'_>) -> Result<Self> {
         let geometry = Self::new(input, axes, Some(filter[0]), order)?;

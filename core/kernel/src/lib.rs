@@ -15,13 +15,44 @@
 //! assert_eq!(result.data(), [21.0, 32.0, 43.0]);
 //! # Ok::<(), stridelab_base::Error>(())
 //! ```
+//!
+//! [`Conv`] packs a filter once for many inputs, and like [`Pool`] it can take its operands through a [`Memory`].
+//!
+//! # How a job runs
+//!
+//! ```text
+//! geometry -> slabs -> a task for each phase -> pieces -> dense: direct or Winograd, over one matrix product
+//!                                                      -> channelwise: depthwise and pooling, over one sheet kernel
+//! ```
+//!
+//! A slab is a stretch of the result. A transposed convolution splits into phases, which never read an inserted zero.
+//! A piece fits the cache, and is rearranged on its way in or out if its layout does not suit the kernel. The
+//! [`Plan`] follows from a cost rule, and [`reference`] defines what every plan must give.
 #![forbid(unsafe_code)]
+#![expect(clippy::needless_range_loop, reason = "in a tile, one index walks several arrays that live in registers")]
 
+mod channelwise;
+mod conv;
+mod copy;
+mod dense;
 mod element;
+mod entry;
+mod filter;
 mod geometry;
+mod method;
 mod options;
+mod pool;
 pub mod reference;
+mod scratch;
+mod simd;
+mod slab;
+mod task;
 
+pub use channelwise::Lanes;
+pub use conv::Conv;
 pub use element::{Element, widen};
-pub use options::{ConvOptions, Divisor, Nan, Order, Reduce};
-pub use reference::{conv, max_pool_with_indices, pool};
+pub use entry::{conv, max_pool_with_indices, pool};
+pub use options::{ConvOptions, Divisor, Nan, Order, Plan, Reduce, Tuning};
+pub use pool::Pool;
+pub use scratch::{Buffer, Scratch};
+pub use slab::{Memory, Work};

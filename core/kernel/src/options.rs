@@ -2,6 +2,8 @@
 
 use stridelab_base::window::Axis;
 
+use crate::Lanes;
+
 /// The order in memory of a result's axes. The result's shape is given in this order too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order<'a> {
@@ -70,4 +72,28 @@ pub enum Reduce {
     Sum,
     /// Their sum over a count, or 0 where that is 0. Integers round to the nearest, and halves away from zero.
     Average(Divisor),
+}
+
+/// A way to compute a job. Each gives the reference's results, but for rounding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Plan {
+    /// One output at a time. It is left with what the others cannot do well or exactly: filters that are not finite,
+    /// padding or steps many times the input's extent, and pooling over inserted zeros or thousands of taps.
+    Reference,
+    /// A convolution as a matrix product.
+    Direct,
+    /// A convolution of floats by Winograd's method, with so many points (up to 8) along the rows and the columns.
+    /// Wherever its results might not be finite, or not within 1e-4 of the largest, they are computed again directly.
+    Winograd([usize; 2]),
+    /// Pooling, or a convolution with one input channel to a group.
+    Channelwise(Lanes),
+}
+
+/// Overrides the planner, for tests and measurements.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tuning {
+    /// The plan to use wherever it can do the job.
+    pub plan: Option<Plan>,
+    /// About how many elements pass through a [`Memory`](crate::Memory) at a time.
+    pub slab: Option<usize>,
 }

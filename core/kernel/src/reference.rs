@@ -4,6 +4,7 @@ use stridelab_base::Result;
 use stridelab_base::tensor::{Layout, Tensor, View};
 use stridelab_base::window::Axis;
 
+use crate::filter::Filter;
 use crate::geometry::{Geometry, check_filter};
 use crate::{ConvOptions, Element, Nan, Order, Reduce};
 
@@ -47,43 +48,81 @@ pub fn conv<T: Element>(
     let weights = check_filter(filter.layout(), options.groups, options.bias.map(<[T]>::len))?;
     let geometry = Geometry::conv(input.layout(), filter.shape(), options.groups, axes, order)?;
     let mut result = Tensor::filled(geometry.result.shape(), T::default())?;
-    let (outputs, inputs) = (weights.shape()[0] / options.groups, weights.shape()[1]);
-    each_output(&geometry.output, &mut |[n, o, spatial @ ..], offset| {
-        let mut sum = options.bias.map_or_else(T::default, |bias| bias[o]).add_to(Default::default());
-        each_read(&geometry.axes, &spatial, |[kz, ky, kx], [z, y, x]| {
-            for i in 0..inputs {
-                let value = input.data()[geometry.input.offset_of(&[n, o / outputs * inputs + i, z, y, x])];
-                sum = value.accumulate(filter.data()[weights.offset_of(&[o, i, kz, ky, kx])], sum);
-            }
-        });
-        result.data_mut()[offset] = match (T::mean(sum, 1), options.clamp) {
-            (value, Some((least, _))) if value < least => least,
-            (value, Some((_, greatest))) if value > greatest => greatest,
-            (value, _) => value,
-        };
-    });
+    let filter = Filter { data: filter.data(), layout: weights, bias: options.bias.unwrap_or_default() };
+    convolve(&geometry, input.data(), &filter, options.groups, result.data_mut());
+    clamp(result.data_mut(), options.clamp);
     Ok(result)
+}
+
+/// [`conv`], once it is checked and before it is clamped. An empty bias is zero.
+pub(crate) fn convolve<T: Element>(
+    geometry: &Geometry,
+    input: &[T],
+    filter: &Filter<'_, T>,
+    groups: usize,
+    output: &mut [T],
+) {
+    let (outputs, inputs) = (filter.layout.shape()[0] / groups, filter.layout.shape()[1]);
+    each_output(&geometry.output, &mut |[n, o, spatial @ ..], offset| {
+        let mut sum = filter.bias.get(o).copied().unwrap_or_default().add_to(Default::default());
+        if inputs > 0 {
+            each_read(&geometry.axes, &spatial, |[kz, ky, kx], [z, y, x]| {
+                for i in 0..inputs {
+                    let value = input[geometry.input.offset_of(&[n, o / outputs * inputs + i, z, y, x])];
+                    sum = value.accumulate(filter.data[filter.layout.offset_of(&[o, i, kz, ky, kx])], sum);
+                }
+            });
+        }
+        output[offset] = T::mean(sum, 1);
+    });
+}
+
+/// Brings `values` within `bounds`, if there are any. A NaN stays a NaN.
+pub(crate) fn clamp<T: Element>(values: &mut [T], bounds: Option<(T, T)>) {
+    let Some((least, greatest)) = bounds else { return };
+    for value in values {
+        let raised = if *value < least { least } else { *value };
+        *value = if greatest < raised { greatest } else { raised };
+    }
 }
 
 /// Reduces each window of each channel of `input`, `[n, c, spatial...]`.
 pub fn pool<T: Element>(input: &View<'_, T>, axes: &[Axis], reduce: Reduce, order: Order<'_>) -> Result<Tensor<T>> {
-    let divisor = match reduce {
-        Reduce::Max(nan) => return Ok(max_pool_with_indices(input, axes, nan, order)?.0),
-        Reduce::Sum => None,
-        Reduce::Average(divisor) => Some(divisor),
-    };
     let geometry = Geometry::new(input.layout(), axes, None, order)?;
     let mut result = Tensor::filled(geometry.result.shape(), T::default())?;
-    each_output(&geometry.output, &mut |[n, c, spatial @ ..], offset| {
+    reduce_windows(&geometry, input.data(), reduce, result.data_mut());
+    Ok(result)
+}
+
+/// [`pool`], once it is checked.
+pub(crate) fn reduce_windows<T: Element>(geometry: &Geometry, input: &[T], reduce: Reduce, output: &mut [T]) {
+    each_output(&geometry.output, &mut |index @ [n, c, spatial @ ..], offset| {
+        let divisor = match reduce {
+            Reduce::Max(nan) => return output[offset] = greatest(geometry, input, index, nan).0,
+            Reduce::Sum => None,
+            Reduce::Average(divisor) => Some(divisor),
+        };
         let mut sum = Default::default();
         each_read(&geometry.axes, &spatial, |_, [z, y, x]| {
-            sum = input.data()[geometry.input.offset_of(&[n, c, z, y, x])].add_to(sum);
+            sum = input[geometry.input.offset_of(&[n, c, z, y, x])].add_to(sum);
         });
         let counts =
             geometry.axes.iter().zip(spatial).map(|(axis, at)| divisor.map_or(1, |d| d.count(axis, at as i64)));
-        result.data_mut()[offset] = T::mean(sum, counts.fold(1, i64::saturating_mul).max(1));
+        output[offset] = T::mean(sum, counts.fold(1, i64::saturating_mul).max(1));
     });
-    Ok(result)
+}
+
+/// The maximum of the window for the output at `index`, and where it is.
+fn greatest<T: Element>(geometry: &Geometry, input: &[T], [n, c, spatial @ ..]: [usize; 5], nan: Nan) -> (T, i32) {
+    let (height, width) = (geometry.input.shape()[3], geometry.input.shape()[4]);
+    let (mut best, mut winner) = (T::LOWEST, -1);
+    each_read(&geometry.axes, &spatial, |_, [z, y, x]| {
+        let value = input[geometry.input.offset_of(&[n, c, z, y, x])];
+        if if value.is_nan() { nan == Nan::Propagate } else { winner < 0 || value > best } {
+            (best, winner) = (value, ((z * height + y) * width + x) as i32);
+        }
+    });
+    (best, winner)
 }
 
 /// Each window's maximum, and the winner's row-major index among its channel's spatial cells, or -1 if none won.
@@ -95,17 +134,12 @@ pub fn max_pool_with_indices<T: Element>(
     order: Order<'_>,
 ) -> Result<(Tensor<T>, Tensor<i32>)> {
     let geometry = Geometry::new(input.layout(), axes, None, order)?;
-    let mut values = Tensor::filled(geometry.result.shape(), T::LOWEST)?;
     let mut indices = Tensor::filled(geometry.result.shape(), -1)?;
-    let (height, width) = (geometry.input.shape()[3], geometry.input.shape()[4]);
-    each_output(&geometry.output, &mut |[n, c, spatial @ ..], offset| {
-        let (best, winner) = (&mut values.data_mut()[offset], &mut indices.data_mut()[offset]);
-        each_read(&geometry.axes, &spatial, |_, [z, y, x]| {
-            let value = input.data()[geometry.input.offset_of(&[n, c, z, y, x])];
-            if if value.is_nan() { nan == Nan::Propagate } else { *winner < 0 || value > *best } {
-                (*best, *winner) = (value, ((z * height + y) * width + x) as i32);
-            }
-        });
-    });
-    Ok((values, indices))
+    find_winners(&geometry, input.data(), nan, indices.data_mut());
+    Ok((pool(input, axes, Reduce::Max(nan), order)?, indices))
+}
+
+/// The indices of [`max_pool_with_indices`], once it is checked.
+pub(crate) fn find_winners<T: Element>(geometry: &Geometry, input: &[T], nan: Nan, indices: &mut [i32]) {
+    each_output(&geometry.output, &mut |index, offset| indices[offset] = greatest(geometry, input, index, nan).1);
 }

@@ -1,0 +1,171 @@
+//! Vectors of four lanes, on the instruction set that the target is built for.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x4, i32x4};
+
+macro_rules! instruction_set {
+    ($($condition:meta => $isa:ident, $token:expr;)+) => {
+        $(
+            #[cfg($condition)]
+            pub type Isa = fearless_simd::$isa;
+
+            #[cfg($condition)]
+            #[inline(always)]
+            fn isa() -> Isa {
+                $token.expect("the target's baseline has this instruction set")
+            }
+        )+
+    };
+}
+
+instruction_set! {
+    all(target_arch = "wasm32", target_feature = "simd128") => WasmSimd128, Level::baseline().as_wasm_simd128();
+    target_feature = "sse2" => Sse2, Level::baseline().as_sse2();
+    target_arch = "aarch64" => Neon, Level::baseline().as_neon();
+    not(any(target_feature = "simd128", target_feature = "sse2", target_arch = "aarch64")) =>
+        Fallback, Some(Level::fallback()).map(|_| Isa::new());
+}
+
+/// An element that fills a lane.
+pub trait Lane: Copy + Default + PartialOrd + 'static {
+    /// Four of them.
+    type Vector: SimdBase<Isa, Element = Self, Array = [Self; 4]>;
+    /// Whether sums round.
+    const FLOAT: bool;
+
+    /// The nearest value.
+    fn from_f64(value: f64) -> Self;
+    /// The same value.
+    fn to_f64(self) -> f64;
+
+    /// `a * b + sum`, rounded once or twice, whichever is faster.
+    #[inline(always)]
+    fn mul_add(a: Self::Vector, b: Self::Vector, sum: Self::Vector) -> Self::Vector {
+        a * b + sum
+    }
+
+    /// `value` where it is greater than `best`, so never where either is a NaN, and otherwise `best`.
+    fn greater(best: Self::Vector, value: Self::Vector) -> Self::Vector;
+
+    /// `best`, but a NaN wherever `value` has one.
+    #[inline(always)]
+    fn spread_nan(best: Self::Vector, _value: Self::Vector) -> Self::Vector {
+        best
+    }
+}
+
+/// Four lanes of `T`.
+pub type Vector<T> = <T as Lane>::Vector;
+
+impl Lane for f32 {
+    type Vector = f32x4<Isa>;
+    const FLOAT: bool = true;
+
+    fn from_f64(value: f64) -> Self {
+        value as Self
+    }
+
+    fn to_f64(self) -> f64 {
+        self.into()
+    }
+
+    #[inline(always)]
+    fn mul_add(a: Self::Vector, b: Self::Vector, sum: Self::Vector) -> Self::Vector {
+        a.mul_add(b, sum)
+    }
+
+    // fearless_simd's `max` treats a NaN one way with relaxed SIMD and another way without.
+    #[inline(always)]
+    fn greater(best: Self::Vector, value: Self::Vector) -> Self::Vector {
+        #[cfg(target_feature = "simd128")]
+        return core::arch::wasm32::f32x4_pmax(best.into(), value.into()).simd_into(isa());
+        #[cfg(not(target_feature = "simd128"))]
+        return value.simd_gt(best).select(value, best);
+    }
+
+    #[inline(always)]
+    fn spread_nan(best: Self::Vector, value: Self::Vector) -> Self::Vector {
+        // A lane with every bit set is a NaN.
+        let nan = i32x4::load_array(isa(), value.simd_ne(value).into());
+        (best.bitcast::<i32x4<Isa>>() | nan).bitcast()
+    }
+}
+
+impl Lane for i32 {
+    type Vector = i32x4<Isa>;
+    const FLOAT: bool = false;
+
+    fn from_f64(value: f64) -> Self {
+        value as Self
+    }
+
+    fn to_f64(self) -> f64 {
+        self.into()
+    }
+
+    #[inline(always)]
+    fn greater(best: Self::Vector, value: Self::Vector) -> Self::Vector {
+        best.max(value)
+    }
+}
+
+#[inline(always)]
+pub fn load<T: Lane>(lanes: &[T; 4]) -> Vector<T> {
+    T::Vector::load_array_ref(isa(), lanes)
+}
+
+/// The four elements from `at` on.
+#[inline(always)]
+pub fn load_at<T: Lane>(data: &[T], at: usize) -> Vector<T> {
+    T::Vector::from_slice(isa(), &data[at..at + 4])
+}
+
+#[inline(always)]
+pub fn store_at<T: Lane>(data: &mut [T], at: usize, vector: Vector<T>) {
+    vector.store_slice(&mut data[at..at + 4]);
+}
+
+#[inline(always)]
+pub fn splat<T: Lane>(value: T) -> Vector<T> {
+    T::Vector::splat(isa(), value)
+}
+
+/// `data` as whole vectors.
+#[inline(always)]
+pub fn vectors<T>(data: &[T]) -> &[[T; 4]] {
+    data.as_chunks().0
+}
+
+/// `data` as whole vectors, to change.
+#[inline(always)]
+pub fn vectors_mut<T>(data: &mut [T]) -> &mut [[T; 4]] {
+    data.as_chunks_mut().0
+}
+
+/// Rows become columns.
+#[inline(always)]
+pub fn transpose<T: Lane>([a, b, c, d]: [Vector<T>; 4]) -> [Vector<T>; 4] {
+    let ((ac0, ac1), (bd0, bd1)) = (a.interleave(c), b.interleave(d));
+    [ac0.zip_low(bd0), ac0.zip_high(bd0), ac1.zip_low(bd1), ac1.zip_high(bd1)]
+}
+
+/// A `for` loop over a constant range whose index is a constant too. It has up to 8 turns, or up to 20 if `long`.
+///
+/// A tile's accumulators stay in registers only while every index into them is a constant, and the optimiser gives up
+/// on unrolling the larger tiles' loops.
+macro_rules! unrolled {
+    (long $index:ident < $count:expr => $body:block) => {
+        unrolled!(@ $index, $count, $body, 20: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19)
+    };
+    ($index:ident < $count:expr => $body:block) => {
+        unrolled!(@ $index, $count, $body, 8: 0 1 2 3 4 5 6 7)
+    };
+    (@ $index:ident, $count:expr, $body:block, $most:literal: $($value:literal)+) => {{
+        const { assert!($count <= $most) };
+        $({
+            const $index: usize = $value;
+            if const { $index < $count } $body
+        })+
+    }};
+}
+pub(crate) use unrolled;
