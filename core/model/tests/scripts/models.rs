@@ -96,6 +96,7 @@ fn loose_layers_connect_only_as_lines_of_a_list() {
         assert_eq!(layers(source, "3"), "ReLU Tanh", "{source}");
     }
     unsupported("nn.ReLU(),\nblock,", "3", "define `block`", "block");
+    unsupported("nn.ModuleList([nn.ReLU(), nn.Tanh()])", "3", "does not say how they connect", "nn.Tanh");
     unsupported("self.a = nn.ReLU()\nself.b = nn.Tanh()", "3", "does not say how they connect", "nn.Tanh");
     assert_eq!(layers("m = nn.ReLU()\nm = nn.Tanh()", "3"), "Tanh");
     assert!(has_note("a = nn.ReLU()\nb = nn.Tanh()\na(x)", "3", "unused-model"));
@@ -135,8 +136,9 @@ class Small(nn.Module):
 model = Small(width=2)
 x = jnp.ones((1, 8, 8, 3))
 variables = model.init(jax.random.key(0), x)
-y = model.apply(variables, x)";
-    assert_eq!((shape(source, ""), layers(source, "")), ("1x32".into(), "Conv relu avg_pool reshape".into()));
+y = model.apply(variables, jnp.ones((5, 8, 8, 3)))";
+    assert_eq!(shape(source.rsplit_once('\n').unwrap().0, ""), "1x32");
+    assert_eq!((shape(source, ""), layers(source, "")), ("5x32".into(), "Conv relu avg_pool reshape".into()));
 }
 
 #[test]

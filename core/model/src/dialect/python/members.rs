@@ -108,9 +108,9 @@ impl<'a> Evaluator<'a, '_> {
         };
         let family = self.instance(id).map(|instance| instance.family);
         let in_jax = family == Some(Family::Flax) || self.framework == Some(crate::program::Framework::Jax);
-        if is_among(name, PASSED_OVER) || (inherited && name == "build") || (name == "init" && self.heap[id].used) {
+        if is_among(name, PASSED_OVER) || (inherited && name == "build") {
             return Ok(Some(Kind::Opaque.at(span)));
-        } else if is_among(name, UNCHANGING) && !in_jax {
+        } else if is_among(name, UNCHANGING) && !(in_jax && name == "apply") {
             return Ok(Some(model));
         }
         let outer = std::mem::replace(&mut self.want, Want::Anything);
@@ -128,12 +128,12 @@ impl<'a> Evaluator<'a, '_> {
             }
             ("predict", [input, ..]) => self.call(&model, vec![Field::positional(input.value.clone())], site)?,
             ("forward" | "call" | "__call__", _) if !inherited => self.call(&model, fields, site)?,
-            // Flax's `init` and `apply` are one call here, since the weights are operands.
-            ("apply", _) if self.heap[id].used => self.subject.result.clone().unwrap_or(none),
-            ("init" | "apply", [_, ..]) if in_jax => {
-                let result = self.call(&model, fields.split_off(1), site)?;
-                if name == "apply" { result } else { Kind::Opaque.at(span) }
+            // Flax's weights are operands here, so `init` only says what input the model is for.
+            ("init", [_, input, ..]) if in_jax => {
+                self.instance(id).into_iter().for_each(|instance| instance.input = Some(input.value.clone()));
+                Kind::Opaque.at(span)
             }
+            ("apply", [_, ..]) => self.call(&model, fields.split_off(1), site)?,
             ("add", [layer]) if is_sequence => self.add_layer(&model, None, layer.value.clone()).map(|()| none)?,
             ("append" | "extend", _) if is_sequence => {
                 self.collection_method(&model, name, &fields, span).map(|_| model)?

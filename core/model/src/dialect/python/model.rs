@@ -207,7 +207,9 @@ impl Evaluator<'_, '_> {
             }
             name @ ("ModuleList" | "ModuleDict") => {
                 let given = fields.into_iter().map(|field| Field::positional(field.value)).collect();
-                self.builtin(if name == "ModuleList" { "list" } else { "dict" }, given, span)
+                let layers = self.builtin(if name == "ModuleList" { "list" } else { "dict" }, given, span)?;
+                self.christen(&layers, &name.into());
+                Ok(layers)
             }
             "Input" | "InputLayer" => {
                 let fields = self.export_fields(fields)?;

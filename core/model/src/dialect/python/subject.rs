@@ -5,7 +5,7 @@
 
 use stridelab_base::{Result, Span, error};
 
-use super::heap::{Family, Id, Object, id};
+use super::heap::{Family, Id, Object, Slot, id};
 use super::{Evaluator, GLOBALS, Site};
 use crate::dialect::Tensor;
 use crate::dialect::context::OPERANDS;
@@ -65,8 +65,11 @@ impl Evaluator<'_, '_> {
 
     /// Whether a value is a list that starts as the layers of a `Sequential` do.
     pub fn holds_layers(&self, value: &Value) -> bool {
-        let first = self.listed(value).and_then(<[_]>::first).map(|first| self.unnamed(first));
-        first.is_some_and(|first| self.is_model(&first) || matches!(self.object(&first), Some(Object::Input { .. })))
+        self.listed(value).and_then(<[_]>::first).is_some_and(|first| self.is_layer_or_input(&self.unnamed(first)))
+    }
+
+    fn is_layer_or_input(&self, value: &Value) -> bool {
+        self.is_model(value) || matches!(self.object(value), Some(Object::Input { .. }))
     }
 
     /// Whether a value is a line with a comma that follows such lines of layers, whatever it holds.
@@ -151,29 +154,22 @@ impl Evaluator<'_, '_> {
 
     /// The last model that nothing has called or taken in. Lines out of a list of layers make one together.
     fn uncalled_model(&mut self) -> Result<Option<Value>> {
-        let (mut loose, mut listed, mut lists): (Vec<Value>, _, _) = (Vec::new(), Vec::new(), 0);
+        let (mut loose, mut listed) = (Vec::new(), Vec::new());
         for model in std::mem::take(&mut self.subject.models) {
-            let in_list = self.listed(&model).is_some();
-            let named = id(&model).is_some_and(|id| self.heap[id].name.is_some());
-            for part in if in_list { self.items(&model)? } else { vec![model] } {
+            // A list with a name may hold branches. The last line of one without needs no comma.
+            let (is_list, named) =
+                (self.listed(&model).is_some(), id(&model).is_some_and(|id| self.heap[id].name.is_some()));
+            let in_sequence = !named && (is_list || !listed.is_empty());
+            for part in if is_list { self.items(&model)? } else { vec![model] } {
                 let part = self.unnamed(&part);
-                let id = id(&part)
-                    .filter(|_| self.is_model(&part) || matches!(self.object(&part), Some(Object::Input { .. })));
-                let Some(id) = id else {
-                    let is_stray = in_list && !named && !listed.is_empty();
-                    if is_stray { return Err(part.mismatch("a layer")) } else { continue }
-                };
-                let is_input = matches!(self.heap[id].object, Object::Input { tensor: None, .. });
-                let is_open =
-                    is_input || (self.is_model(&part) && !matches!(self.heap[id].object, Object::Graph { .. }));
-                if is_open && !std::mem::replace(&mut self.heap[id].used, true) {
-                    // The last line of a list needs no comma.
-                    if in_list || (lists > 0 && !named) {
-                        listed.push(part)
-                    } else {
-                        loose.push(part)
+                match id(&part).filter(|_| self.is_layer_or_input(&part)).map(|id| &mut self.heap[id]) {
+                    None if in_sequence => return Err(part.mismatch("a layer")),
+                    None | Some(Slot { object: Object::Graph { .. } | Object::Input { tensor: Some(_), .. }, .. }) => {}
+                    Some(Slot { used: true, .. }) => {}
+                    Some(slot) => {
+                        slot.used = true;
+                        if in_sequence { &mut listed } else { &mut loose }.push(part);
                     }
-                    lists += usize::from(in_list);
                 }
             }
         }
