@@ -1,5 +1,6 @@
 // The playground's worker. It runs the package's functions, and the page's jobs, one call at a time.
 // The other end is app/src/worker.rs.
+import { exportDiagram } from "./export-job.js";
 import * as stridelab from "./index.js";
 
 /** What a job has as `this`. */
@@ -9,7 +10,7 @@ export interface Job {
 }
 
 /** What can be called. A job that takes several steps is a function in a module that is spread in here. */
-const callable: Record<string, unknown> = { ...stridelab };
+const callable: Record<string, unknown> = { ...stridelab, exportDiagram };
 
 const job: Job = { progress: (progress) => postMessage({ progress }) };
 

@@ -99,7 +99,7 @@ fn Translations(picture: Picture, framework: Shared<Option<Framework>>) -> impl 
                 <Select label="Other frameworks" placeholder="More" choices=others bind />
             </div>
             <div class="row end" hidden=move || text().is_empty()>
-                <Select label="Form of the translation" choices=choices(FORMS) bind=form />
+                <Select label="Form of the translation" placeholder="Form" choices=choices(FORMS) bind=form />
                 <CopyButton text=move |()| text() />
             </div>
         </div>

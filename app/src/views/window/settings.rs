@@ -30,7 +30,7 @@ const SIZES: &[Row] = &[
 const PADDINGS: &[Row] = &[
     (Number::Before, "Before", "Padding before", "padding"),
     (Number::After, "After", "Padding after", "padding"),
-    (Number::OutputPadding, "Output", "Output padding", "output"),
+    (Number::OutputPadding, "Output", "Output padding", "stride"),
 ];
 
 /// What decides which controls there are. They are made again only when it changes, so they keep the keyboard's focus.

@@ -6,7 +6,7 @@ use stridelab_core::model::program::Note;
 use stridelab_core::scene::{Formula, Scene};
 
 use super::editor::{Editor, Outcome};
-use crate::controls::{Alert, Card, note};
+use crate::controls::{Alert, note};
 use crate::diagram::Picture;
 use crate::reading::grouped;
 use crate::shared::Shared;
@@ -30,7 +30,7 @@ fn costs(layer: &Summary) -> String {
             .map(|count| format!("{} {noun}{}", grouped(count), if count == 1.0 { "" } else { "s" }))
     };
     let field = layer.receptive_field.as_ref().map(|sizes| {
-        format!("receptive field {}", sizes.iter().map(|size| grouped(*size)).collect::<Vec<_>>().join(" × "))
+        format!("receptive field {}", sizes.iter().map(|size| grouped(*size)).collect::<Vec<_>>().join("\u{a0}×\u{a0}"))
     });
     let facts = [count(layer.parameters, "parameter"), count(layer.multiply_adds, "multiply-add"), field];
     facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
@@ -71,7 +71,10 @@ pub fn Why(editor: Editor) -> impl IntoView {
             return Default::default();
         };
         let notes = reading.explanation.notes.iter().filter(|note| note.layer.is_none() || note.layer == layer);
-        (layer.map(|layer| costs(&reading.explanation.layers[layer])), notes.cloned().collect::<Vec<_>>())
+        // The note that explains the shape comes first.
+        let (mut notes, others): (Vec<_>, Vec<_>) = notes.cloned().partition(|note| note.kind == "output-padding");
+        notes.extend(others);
+        (layer.map(|layer| costs(&reading.explanation.layers[layer])), notes)
     });
     let outcome = move || {
         editor.outcome().map(|outcome| match outcome {
@@ -80,15 +83,18 @@ pub fn Why(editor: Editor) -> impl IntoView {
         })
     };
     view! {
-        <Card title="Why this shape" class="why">
+        <section class="card why" aria-label="Why this shape">
+            <div class="row">
+                <h2 class="caption">"Why this shape"</h2>
+                <p class="soft costs end">{move || facts.get().0.clone()}</p>
+            </div>
             <div class="scrolls" tabindex="0" role="group" aria-label="Formula and notes">
                 <div class="outcome" aria-live="polite">{outcome}</div>
                 <div class="formula">
                     {move || picture.with(Scene::formula).unwrap_or_default().into_iter().map(formula).collect_view()}
                 </div>
-                <p class="soft">{move || facts.get().0.clone()}</p>
                 {move || facts.get().1.iter().map(|note| pointing_note(picture, note)).collect_view()}
             </div>
-        </Card>
+        </section>
     }
 }
