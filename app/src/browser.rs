@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use std::time::Duration;
 use stridelab_core::model::program::Extent;
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, BlobPropertyBag, HtmlElement, Url};
 
 /// A JavaScript object with these properties.
@@ -78,4 +79,14 @@ pub fn place_within(event: &web_sys::PointerEvent) -> (f64, f64) {
     let frame = property(event, "currentTarget").unchecked_into::<HtmlElement>().get_bounding_client_rect();
     let client = |name| property(event, name).as_f64().unwrap_or_default();
     ((client("clientX") - frame.left()) / frame.width(), (client("clientY") - frame.top()) / frame.height())
+}
+
+/// The bytes of one of the site's files.
+pub async fn fetch(path: &str) -> stridelab_core::Result<Vec<u8>> {
+    let download = async {
+        let response: web_sys::Response = JsFuture::from(window().fetch_with_str(path)).await.ok()?.unchecked_into();
+        let body = JsFuture::from(response.ok().then(|| response.array_buffer().ok())??).await.ok()?;
+        Some(js_sys::Uint8Array::new(&body).to_vec())
+    };
+    download.await.ok_or_else(crate::on_demand::not_loaded)
 }

@@ -10,6 +10,7 @@ use wasm_split_helpers::SplitLoaderError;
 /// What a download came to.
 pub type Loaded<T> = Result<T, SplitLoaderError>;
 
+#[cfg_attr(not(debug_assertions), wasm_split_helpers::wasm_split(readers, fallible))]
 async fn other_readers() -> Loaded<&'static Others> {
     Ok(&OTHERS)
 }

@@ -1,6 +1,7 @@
 // The parts of the package and the site, and the order in which they are built.
-import { cpSync, existsSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { artefact, split } from "./binary.mjs";
 import { bundle, declareTypes } from "./bundle.mjs";
 import { cached } from "./cache.mjs";
 import { ROOT, output, run, say } from "./shell.mjs";
@@ -19,6 +20,24 @@ export function addPackage(site) {
   if (existsSync(lib)) cpSync(lib, join(site, "lib"), { recursive: true, filter });
 }
 
+/** Puts the page's wasm in parts, in place of the whole one that Trunk has left in `site`. @param {string} site */
+export async function splitPage(site) {
+  const script = readdirSync(site).find((file) => /^playground.*\.js$/.test(file)) ?? "playground.js";
+  const parts = join(site, "parts");
+  split(artefact("playground", false), "playground", parts);
+  renameSync(join(parts, "bindings_bg.wasm"), join(site, script.replace(/\.js$/, "_bg.wasm")));
+  cpSync(parts, site, { recursive: true, filter: (path) => path === parts || path.endsWith(".wasm") });
+  const { build: link } = await import("esbuild");
+  await link({
+    entryPoints: [join(parts, "bindings.js")],
+    outfile: join(site, script),
+    bundle: true,
+    format: "esm",
+    minify: true,
+  });
+  rmSync(parts, { recursive: true });
+}
+
 /** @param {boolean} dev */
 function buildSite(dev) {
   /** @param {string} folder */
@@ -27,7 +46,7 @@ function buildSite(dev) {
     const profile = dev ? [] : ["--release"];
     run(["trunk", "build", "--offline", "--dist", folder, ...profile], { env: { STRIDELAB_PAGE_ONLY: "1" } });
   }
-  const sources = ["index.html", "Trunk.toml", "app", "core", "static"];
+  const sources = ["index.html", "Trunk.toml", "app", "core", "static", "scripts/lib/binary.mjs"];
   const page = cached("page", sources, { dev, trunk: output(["trunk", "--version"]) }, trunk);
   const dist = join(ROOT, "dist");
   rmSync(dist, { recursive: true, force: true });

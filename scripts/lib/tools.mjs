@@ -46,15 +46,16 @@ function conda(name, program, packages) {
  * @param {string} crate
  * @param {string} program
  * @param {string} version In full, or its first two numbers.
+ * @param {string[]} flags For `cargo install`.
  */
-export function cargoTool(crate, program, version) {
+export function cargoTool(crate, program, version, flags = []) {
   const prefix = join(CACHE, `${program}-${version}`);
   if (!existsSync(join(prefix, "bin", WINDOWS ? `${program}.exe` : program))) {
     if (output([program, "--version"])?.includes(` ${version}`)) return;
     say(`Building ${crate} ${version} in ${prefix} (a few minutes, once)`);
     const requirement = version.split(".").length < 3 ? `~${version}` : version;
     const advice = "Check your connection, and that a C compiler and linker are installed. Then try again.";
-    run(["cargo", "install", crate, "--version", requirement, "--locked", "--root", prefix], { advice });
+    run(["cargo", "install", crate, "--version", requirement, "--locked", "--root", prefix, ...flags], { advice });
   }
   add(join(prefix, "bin"));
 }
@@ -97,6 +98,11 @@ export function packageTools() {
   nodeModules();
   rust();
   cargoTool("wasm-bindgen-cli", "wasm-bindgen", stated("Cargo.lock", /name = "wasm-bindgen"\s+version = "(.+)"/));
+}
+
+/** The tool that cuts a release build's wasm into parts. Its version goes with `wasm_split_helpers` in app/. */
+export function splitter() {
+  cargoTool("wasm_split_cli_support", "wasm-split-cli", "0.2.4", ["--features", "build-binary"]);
 }
 
 const LAUNCHER_MARK = "Written by stridelab's set-up";

@@ -1,6 +1,7 @@
 // Builds the package's wasm files.
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { SMALL, artefact, bind, optimise, split } from "./binary.mjs";
 import { cached } from "./cache.mjs";
 import { ROOT, run, say } from "./shell.mjs";
 import { TARGET } from "./tools.mjs";
@@ -30,45 +31,35 @@ export const WASM = {
     crate: "stridelab-element",
     flags: [],
     sources: ["core", "app", "static"],
-    // Inlining less leaves more that repeats, which gzip likes.
-    optimise: ["-Oz", "--one-caller-inline-max-function-size=30"],
+    optimise: SMALL,
   },
 };
-
-/** Shrinks a wasm file in place, with the features that it declares. @param {string} file @param {string[]} passes */
-function optimise(file, passes) {
-  const strip = ["--strip-debug", "--strip-producers", "--strip-target-features"];
-  // In order of their names, functions that are alike lie within gzip's window of one another.
-  run(["wasm-opt", ...passes, "--reorder-functions-by-name", ...strip, file, "-o", file]);
-}
 
 /** @param {string} name @param {boolean} dev @param {string} folder */
 function compile(name, dev, folder) {
   const { crate, flags, optimise: passes } = WASM[name];
   say(`Building ${name}.wasm${dev ? " (dev profile)" : ""}`);
-  const profile = dev ? [] : ["--release"];
-  run(["cargo", "build", "-p", crate, "--lib", "--target", TARGET, ...profile, ...flags]);
-  const targets = process.env.CARGO_TARGET_DIR ?? "target";
-  const built = join(targets, TARGET, dev ? "debug" : "release", `${crate.replaceAll("-", "_")}.wasm`);
-  run([
-    "wasm-bindgen",
-    built,
-    "--target=web",
-    "--omit-default-module-path",
-    "--out-name=bindings",
-    "--out-dir",
-    folder,
-  ]);
+  run(["cargo", "build", "-p", crate, "--lib", "--target", TARGET, ...(dev ? [] : ["--release"]), ...flags]);
+  const built = artefact(crate.replaceAll("-", "_"), dev);
+  if (name === "element" && !dev) return split(built, name, folder);
+  bind(built, folder);
   if (!dev) optimise(join(folder, "bindings_bg.wasm"), passes);
 }
 
 /** Writes `lib/NAME.wasm`, and its bindings in `npm/generated`. @param {string} name @param {boolean} dev */
 export function buildWasm(name, dev) {
   const { flavour, sources } = WASM[name];
-  const folder = cached(name, [...sources, "scripts/lib/wasm.mjs"], { dev }, (draft) => compile(name, dev, draft));
+  const folder = cached(name, [...sources, "scripts/lib/wasm.mjs", "scripts/lib/binary.mjs"], { dev }, (draft) =>
+    compile(name, dev, draft),
+  );
   const generated = join(ROOT, "npm/generated", flavour);
   fs.rmSync(generated, { recursive: true, force: true });
   fs.cpSync(folder, generated, { recursive: true });
   fs.mkdirSync(join(ROOT, "lib"), { recursive: true });
   fs.renameSync(join(generated, "bindings_bg.wasm"), join(ROOT, "lib", `${name}.wasm`));
+  const isChunk = (/** @type {string} */ file) =>
+    file.startsWith(`${name}.`) && file !== `${name}.wasm` && file.endsWith(".wasm");
+  for (const old of fs.readdirSync(join(ROOT, "lib")).filter(isChunk)) fs.rmSync(join(ROOT, "lib", old));
+  for (const chunk of fs.readdirSync(generated).filter(isChunk))
+    fs.renameSync(join(generated, chunk), join(ROOT, "lib", chunk));
 }

@@ -2,15 +2,20 @@
 
 use leptos::prelude::*;
 use stridelab_core::Error;
+use stridelab_core::model::dialect::Others;
 
-/// An error's message, while there is one.
+/// An error's message, while there is one. Waiting for a reader to arrive is no cause for alarm.
 #[component]
 pub fn Alert(
     /// The error.
     #[prop(into)]
     error: Signal<Option<Error>>,
 ) -> impl IntoView {
-    move || error.get().map(|error| view! { <p class="alert" role="alert">{error.message().to_owned()}</p> })
+    let show = |error: Error| {
+        let (class, role) = if Others::would_mend(&error) { ("soft", None) } else { ("alert", Some("alert")) };
+        view! { <p class=class role=role>{error.message().to_owned()}</p> }
+    };
+    move || error.get().map(show)
 }
 
 /// Prose in which `backticks` mark code.

@@ -1,6 +1,7 @@
 //! The playground's views. Each has a folder here and a stylesheet in `static/styles`.
 
 pub mod memory;
+pub mod network;
 pub mod window;
 
 use leptos::prelude::*;
@@ -20,11 +21,21 @@ pub struct View {
 /// The views, in the header's order. The first is the one that the page opens on.
 pub const VIEWS: &[View] = &[
     View { tab: "", title: "Window", draw: window::draw },
-    // Network
-
+    View { tab: "network", title: "Network", draw: network::draw },
     // Compare
 
     // Image
     View { tab: "memory", title: "Memory", draw: memory::draw },
     // Lessons
 ];
+
+/// Each view's tab and title. Unlike [`VIEWS`], it links none of their code, so that all but the first can be
+/// downloaded later.
+pub const TABS: [(&str, &str); VIEWS.len()] = {
+    let (mut tabs, mut at) = ([("", ""); VIEWS.len()], 0);
+    while at < VIEWS.len() {
+        tabs[at] = (VIEWS[at].tab, VIEWS[at].title);
+        at += 1;
+    }
+    tabs
+};

@@ -16,8 +16,8 @@ use crate::subject::values::Values;
 /// Multiply-adds that the numbers of one frame may take. Past it, only the cells of the shown window have numbers.
 const FRAME_WORK: i64 = 12_000;
 
-/// The width of a long caption on one line.
-const CAPTION_LENGTH: f32 = 800.0;
+/// The width of a long caption on one line, with numbers and without.
+const CAPTION_LENGTH: [f32; 2] = [800.0, 560.0];
 
 /// The picture of one layer. The page, the element and every export draw it the same way: the [`still`](Self::still),
 /// then a moment's [`overlay`](Self::overlay), then its [`slider`](Self::slider).
@@ -65,7 +65,11 @@ impl Scene {
         let caption_width = |layout: &Layout| if options.caption { layout.size.x.max(560.0).min(width) } else { 0.0 };
         let lay = |cells| {
             let layout = lay_above(cells, options.caption.into());
-            let lines = if options.caption { (CAPTION_LENGTH / caption_width(&layout)).ceil() as usize } else { 0 };
+            let lines = if options.caption {
+                (CAPTION_LENGTH[usize::from(cells == Cells::Plain)] / caption_width(&layout)).ceil() as usize
+            } else {
+                0
+            };
             (if lines > 1 { lay_above(cells, lines) } else { layout }, lines)
         };
         let (mut cells, (mut layout, mut caption_lines)) = (options.cells, lay(options.cells));

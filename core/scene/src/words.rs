@@ -205,7 +205,7 @@ impl Frame<'_> {
         let taps = subject.product(&|track, axis| track.taps_of(window[axis]));
         let off = taps - subject.divisor(window, Divisor::Inputs);
         let spread = subject.tracks.iter().any(|track| track.axis.is_some_and(|it| it.input_dilation() > 1));
-        if off > 0 {
+        if off > 0 && self.scene.cells != crate::Cells::Plain {
             let what = match subject.divisor(window, Divisor::Padded) < taps {
                 true => "Nothing lies",
                 false if spread => "Zeros lie",

@@ -8,7 +8,7 @@ use stridelab_core::tensor::Tensor;
 use wasm_bindgen::{Clamped, JsCast};
 use web_sys::{CanvasRenderingContext2d, ImageData, PointerEvent};
 
-use crate::browser::fetch;
+use crate::browser::{fetch, place_within};
 use crate::controls::Alert;
 use crate::shared::{Shared, effect};
 use crate::state::State;
@@ -23,7 +23,9 @@ fn feature_maps((title, map): &(String, Tensor<f32>)) -> AnyView {
     let (pixels, canvas) = (strengths.iter().flat_map(pixel).collect::<Vec<u8>>(), NodeRef::<Canvas>::new());
     effect(move || {
         let context = canvas.get().and_then(|canvas| canvas.get_context("2d").ok()?);
-        if let (Some(context), Ok(image)) = (context, ImageData::new_with_u8_clamped_array(Clamped(&pixels), width as u32)) {
+        if let (Some(context), Ok(image)) =
+            (context, ImageData::new_with_u8_clamped_array(Clamped(&pixels), width as u32))
+        {
             _ = context.unchecked_ref::<CanvasRenderingContext2d>().put_image_data(&image, 0.0, 0.0);
         }
     });
@@ -46,9 +48,10 @@ pub(super) fn card(state: State, is_model: bool) -> AnyView {
     // The sample is there to be drawn over, so the first stroke clears it.
     let (pad, digit, is_drawing) = (NodeRef::<Div>::new(), StoredValue::new((3, true)), StoredValue::new(false));
     let extend = move |event: &PointerEvent| {
-        let Some(frame) = pad.get().filter(|_| is_drawing.get_value()).map(|pad| pad.get_bounding_client_rect()) else { return };
-        let place = |at: i32, from: f64| ((f64::from(at) - from) / frame.width() * 100.0).clamp(0.0, 100.0) as f32;
-        let point = (place(event.client_x(), frame.left()), place(event.client_y(), frame.top()));
+        if !is_drawing.get_value() {
+            return;
+        }
+        let point = <[f64; 2]>::from(place_within(event)).map(|share| share.clamp(0.0, 1.0) as f32 * 100.0).into();
         strokes.write().last_mut().into_iter().for_each(|stroke| stroke.push(point));
     };
     let begin = move |event: PointerEvent| {
@@ -66,7 +69,11 @@ pub(super) fn card(state: State, is_model: bool) -> AnyView {
     };
     let path = move || {
         let line = |stroke: &Stroke| {
-            let points = stroke.first().into_iter().chain(stroke).map(|(x, y)| format!(" {} {}", (x * 10.0) as i32, (y * 10.0) as i32));
+            let points = stroke
+                .first()
+                .into_iter()
+                .chain(stroke)
+                .map(|(x, y)| format!(" {} {}", (x * 10.0) as i32, (y * 10.0) as i32));
             format!("M{}", points.collect::<String>())
         };
         strokes.read().iter().filter(|stroke| !stroke.is_empty()).map(line).collect::<String>()
@@ -77,9 +84,13 @@ pub(super) fn card(state: State, is_model: bool) -> AnyView {
             view! { <li><b>{digit}</b> " " <i style=format!("--share:{percent}%") /> {format!("{percent}%")}</li> }
         };
         let verdict = verdict.get();
-        (*verdict).as_ref().filter(|_| !strokes.read().is_empty()).map(|it| it.guesses.iter().take(3).map(guess).collect_view())
+        (*verdict)
+            .as_ref()
+            .filter(|_| !strokes.read().is_empty())
+            .map(|it| it.guesses.iter().take(3).map(guess).collect_view())
     };
-    let source = move || state.link(&[("source", SOURCE.trim_end()), ("shapes", "1x1x28x28"), ("layer", ""), ("cell", "")]);
+    let source =
+        move || state.link(&[("source", SOURCE.trim_end()), ("shapes", "1x1x28x28"), ("layer", ""), ("cell", "")]);
     view! {
         <section class="card" aria-label="Digit reader">
             <div class="row">

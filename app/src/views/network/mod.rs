@@ -59,7 +59,9 @@ pub fn draw(state: State) -> AnyView {
     let total = |(index, title): (usize, &'static str)| {
         let figure = move || {
             let model = model.get();
-            Some(model.table.totals[index].clone()).filter(|it| model.error.is_none() && !it.is_empty()).unwrap_or("–".into())
+            Some(model.table.totals[index].clone())
+                .filter(|it| model.error.is_none() && !it.is_empty())
+                .unwrap_or("–".into())
         };
         view! { <div><span class="caption">{title}</span><output aria-label=title>{figure}</output></div> }
     };

@@ -6,6 +6,7 @@ use stridelab_core::scene::network::{Picture, Plane};
 use web_sys::{KeyboardEvent, MouseEvent};
 
 use super::Model;
+use crate::browser::arrow;
 use crate::controls::{Choice, Select, note};
 use crate::shared::{Shared, effect};
 use crate::state::{Binding, Change, State};
@@ -40,7 +41,8 @@ pub(super) fn card(state: State, model: Shared<Model>) -> AnyView {
         let cell = cell.get().split_once(',').and_then(|(row, column)| Some([row.parse().ok()?, column.parse().ok()?]));
         at(layer.number().map(|layer| layer as usize), cell)
     });
-    let shown = Shared::new(move || hovered.get().map_or_else(|| (*pinned.get()).clone(), |it| at(Some(it.0), Some(it.1))));
+    let shown =
+        Shared::new(move || hovered.get().map_or_else(|| (*pinned.get()).clone(), |it| at(Some(it.0), Some(it.1))));
     let pin = move |layer: usize, cell: Option<[i64; 2]>| {
         hovered.set(None);
         state.update(Change::Nudge, &|address| {
@@ -58,14 +60,7 @@ pub(super) fn card(state: State, model: Shared<Model>) -> AnyView {
     };
     let press = move |event: KeyboardEvent| {
         let Some(Picture { layer, cell: [row, column], .. }) = *pinned.get() else { return };
-        let (down, across) = match event.key().as_str() {
-            "ArrowUp" => (-1, 0),
-            "ArrowDown" => (1, 0),
-            "ArrowLeft" => (0, -1),
-            "ArrowRight" => (0, 1),
-            _ => return,
-        };
-        event.prevent_default();
+        let Some((across, down)) = arrow(&event) else { return };
         pin(layer, Some([row + down, column + across]));
     };
     let drawing = move || {
@@ -73,11 +68,14 @@ pub(super) fn card(state: State, model: Shared<Model>) -> AnyView {
         let picture = (*picture).as_ref()?;
         let ribbons = picture.ribbons.iter().map(|side| view! { <path class="ribbon" d=side.clone() /> });
         let planes = picture.planes.iter().map(|it| plane(it, it.layer == Some(picture.layer)));
-        Some(view! { <svg height=Picture::HEIGHT as i32 aria-hidden="true">{planes.collect_view()}{ribbons.collect_view()}</svg> })
+        Some(
+            view! { <svg height=Picture::HEIGHT as i32 aria-hidden="true">{planes.collect_view()}{ribbons.collect_view()}</svg> },
+        )
     };
     let choices = Memo::new(move |_| {
         let model = model.get();
-        let choice = |&layer: &usize| Choice::new(&layer.to_string(), &format!("{}. {}", layer + 1, model.table.rows[layer].op));
+        let choice =
+            |&layer: &usize| Choice::new(&layer.to_string(), &format!("{}. {}", layer + 1, model.table.rows[layer].op));
         (*pinned.get()).iter().flat_map(|picture| &picture.choices).take(1000).map(choice).collect::<Vec<_>>()
     });
     let chosen = Binding::new(
