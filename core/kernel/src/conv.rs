@@ -11,6 +11,7 @@ use crate::geometry::{Geometry, check_filter};
 use crate::method::{Brief, Method, Packed};
 use crate::slab::{Local, Slab};
 use crate::task::{Task, is_walkable};
+use crate::terms::Terms;
 use crate::{ConvOptions, Element, Memory, Order, Plan, Scratch, Tuning, reference};
 
 /// The most phases that a transposed convolution is split into: a stride of 64 each way.
@@ -57,6 +58,8 @@ struct Job<T> {
     slabs: Vec<Slab>,
     /// Each phase, and its method if it has taps. With none at all, the reference does the job.
     parts: Vec<([Phase; 3], Option<Method<T>>)>,
+    /// The products of a job that has so few that a list of them is faster than any kernel.
+    terms: Option<Terms<T>>,
 }
 
 #[derive(Debug)]
@@ -170,7 +173,9 @@ impl<'a, T: Element> Conv<'a, T> {
         let runs = if self.reused { 50.0 } else { 1.0 };
         let brief = Brief { groups: self.groups, runs, inexact: values == Values::Ordinary, forced: self.tuning.plan };
         let whole = Slab::whole(&geometry);
-        let plain = values == Values::NotFinite || brief.forced == Some(Plan::Reference);
+        let filter = Filter { data: &self.weights, layout: self.layouts.1, bias: &self.bias };
+        let terms = brief.forced.is_none().then(|| Terms::new(&geometry.rebased(), &filter, self.groups)).flatten();
+        let plain = terms.is_some() || values == Values::NotFinite || brief.forced == Some(Plan::Reference);
         let (mut parts, mut cuts) = (Vec::new(), None);
         for phases in if plain { Vec::new() } else { phases(&geometry) } {
             let task = Task::new(&geometry, &whole, &phases);
@@ -184,7 +189,7 @@ impl<'a, T: Element> Conv<'a, T> {
             None => vec![whole],
         };
         self.packings.resize_with(parts.len().max(self.packings.len()), Vec::new);
-        (self.values, self.job) = (Some(values), Some(Job { geometry, slabs, parts }));
+        (self.values, self.job) = (Some(values), Some(Job { geometry, slabs, parts, terms }));
     }
 
     pub(crate) fn run_job(&mut self, memory: &mut dyn Memory<T>, scratch: &mut Scratch<T>) -> Result<()> {
@@ -195,7 +200,9 @@ impl<'a, T: Element> Conv<'a, T> {
         let (groups, clamp, packings) = (self.groups, self.clamp, &mut self.packings);
         for slab in job.slabs.iter().filter(|slab| !slab.writes.is_empty()) {
             memory.exchange(slab.reads.clone(), slab.writes.clone(), &mut |input, output| {
-                if job.parts.is_empty() {
+                if let Some(terms) = &job.terms {
+                    terms.sum(input, output);
+                } else if job.parts.is_empty() {
                     reference::convolve(&job.geometry.rebased(), input, &filter, groups, output);
                 }
                 for directly in [false, true] {

@@ -2,7 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{Lane, load_at, store_at, transpose};
+use crate::simd::{Lane, load, load_at, store_at, transpose, vectors, vectors_mut};
+use crate::spaced::{load_spaced, store_spaced};
 
 /// One axis of a box: its extent, and its stride where it comes from and where it goes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +45,7 @@ pub fn copy<T: Lane>(source: &[T], from: usize, target: &mut [T], to: usize, ste
         runs
     } else if bring(0, |step| step.count >= 5 && (step.from, step.to) == (2, 1)) {
         every_other
-    } else if bring(0, |step| step.count >= 4 && step.to == 1) && bring(1, |step| step.count >= 4 && step.from == 1) {
+    } else if bring(0, |step| step.count >= 4 && step.to == 1 && step.from >= 0) && bring(1, |step| step.count >= 4 && step.from == 1) {
         transposed
     } else {
         bring(0, |step| step.count >= 8);
@@ -112,10 +113,10 @@ fn every_other<T: Lane>(source: &[T], from: usize, target: &mut [T], to: usize, 
     for row in 0..rows.count {
         let source = &source[advance(from, row, rows.from)..][..=2 * last];
         let target = &mut target[advance(to, row, rows.to)..][..=last];
-        starts(last).for_each(|at| {
-            let pairs = &source[2 * at..2 * at + 8];
-            store_at(target, at, load_at(pairs, 0).unzip_low(load_at(pairs, 4)));
-        });
+        let (pairs, _) = vectors(source).as_chunks::<2>();
+        let evens = |[low, high]: &[[T; 4]; 2]| load(low).unzip_low(load(high));
+        vectors_mut(target).iter_mut().zip(pairs).for_each(|(target, pair)| *target = evens(pair).to_array());
+        store_at(target, last - 4, load_at(source, 2 * last - 8).unzip_low(load_at(source, 2 * last - 4)));
         target[last] = source[2 * last];
     }
 }
@@ -123,18 +124,11 @@ fn every_other<T: Lane>(source: &[T], from: usize, target: &mut [T], to: usize, 
 /// `across` is contiguous in the target, and `along` in the source.
 fn transposed<T: Lane>(source: &[T], from: usize, target: &mut [T], to: usize, across: Step, along: Step) {
     // Four target rows are finished at a time. More would evict each other when they lie a power of two apart.
+    let (pitch, step) = (along.to as usize, across.from as usize);
     for row in starts(along.count) {
-        let (from, to) = (from + row, advance(to, row, along.to));
-        let (pitch, len) = (along.to as usize, across.count);
-        let (first, rest) = target[to..].split_at_mut(pitch);
-        let (second, rest) = rest.split_at_mut(pitch);
-        let (third, fourth) = rest.split_at_mut(pitch);
-        let mut rows = [&mut first[..len], &mut second[..len], &mut third[..len], &mut fourth[..len]];
-        for at in starts(len) {
-            let line = |line| load_at(source, advance(from, at + line, across.from));
-            for (row, vector) in rows.iter_mut().zip(transpose::<T>([line(0), line(1), line(2), line(3)])) {
-                store_at(row, at, vector);
-            }
+        let (from, to) = (from + row, to + row * pitch);
+        for at in starts(across.count) {
+            store_spaced(target, to + at, pitch, transpose::<T>(load_spaced(source, from + at * step, step)), 4);
         }
     }
 }

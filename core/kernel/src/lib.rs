@@ -28,7 +28,7 @@
 //! A slab is a stretch of the result. A transposed convolution splits into phases, which never read an inserted zero.
 //! A piece fits the cache, and is rearranged on its way in or out if its layout does not suit the kernel. The
 //! [`Plan`] follows from a cost rule, and [`reference`] defines what every plan must give.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 #![expect(clippy::needless_range_loop, reason = "in a tile, one index walks several arrays that live in registers")]
 
 mod channelwise;
@@ -46,7 +46,9 @@ pub mod reference;
 mod scratch;
 mod simd;
 mod slab;
+mod spaced;
 mod task;
+mod terms;
 
 pub use channelwise::Lanes;
 pub use conv::Conv;

@@ -78,7 +78,8 @@ pub enum Reduce {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Plan {
     /// One output at a time. It is left with what the others cannot do well or exactly: filters that are not finite,
-    /// padding or steps many times the input's extent, and pooling over inserted zeros or thousands of taps.
+    /// padding or steps many times the input's extent, and pooling over inserted zeros or thousands of taps. It
+    /// also does convolutions of a few hundred products, from a list of them.
     Reference,
     /// A convolution as a matrix product.
     Direct,

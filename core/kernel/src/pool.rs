@@ -1,5 +1,6 @@
 //! Pooling: a fold over each window, and then a pass that divides sums or turns winning taps into indices.
 
+use fearless_simd::prelude::*;
 use stridelab_base::Result;
 use stridelab_base::tensor::{Layout, Tensor, with_capacity};
 use stridelab_base::window::Axis;
@@ -8,6 +9,7 @@ use crate::channelwise::fold::{Greatest, GreatestOrNan, Sum, Winner};
 use crate::channelwise::{Lanes, Scheme};
 use crate::copy::advance;
 use crate::geometry::Geometry;
+use crate::simd::{load, splat};
 use crate::slab::{Local, Slab};
 use crate::task::{Task, Track, is_walkable, whole};
 use crate::{Divisor, Element, Memory, Nan, Order, Plan, Reduce, Scratch, Tuning, reference};
@@ -191,10 +193,16 @@ impl Pool {
             true => axes[axis].taps() as i32,
             false => divisor.count(&axes[axis], at).max(1) as i32,
         };
+        // A reciprocal is four times as fast as dividing, and at most one bit off. Small results are worked out exactly.
+        let roughly = T::FLOAT && self.geometry.result.len() > 16 << 10;
         self.each_line(slab, sums, count, |[a, b], counts, line| match line.len() / counts.len() {
             1 => line.iter_mut().zip(counts).for_each(|(sum, count)| *sum = sum.over(a * b * count)),
             each => line.chunks_exact_mut(each).zip(counts).for_each(|(sums, count)| {
-                sums.iter_mut().for_each(|sum| *sum = sum.over(a * b * count));
+                let count = a * b * count;
+                let (vectors, rest) = if roughly { sums.as_chunks_mut() } else { (&mut [][..], sums) };
+                let reciprocal = splat(T::from_f64(1.0).over(count));
+                vectors.iter_mut().for_each(|sums| *sums = (load(sums) * reciprocal).to_array());
+                rest.iter_mut().for_each(|sum| *sum = sum.over(count));
             }),
         });
     }

@@ -9,7 +9,7 @@ use crate::geometry::{Geometry, check_filter};
 use crate::{ConvOptions, Element, Nan, Order, Reduce};
 
 /// Calls `visit` with each output's index `[n, c, d, h, w]` and its offset.
-fn each_output(output: &Layout, visit: &mut dyn FnMut([usize; 5], usize)) {
+pub(crate) fn each_output(output: &Layout, visit: &mut dyn FnMut([usize; 5], usize)) {
     let mut index = [0; 5];
     for offset in output.offsets() {
         visit(index, offset);
@@ -23,7 +23,7 @@ fn each_output(output: &Layout, visit: &mut dyn FnMut([usize; 5], usize)) {
 }
 
 /// Calls `visit` with each tap of `output`'s window that lies on an input, and with that input, in row-major order.
-fn each_read(axes: &[Axis; 3], output: &[usize], mut visit: impl FnMut([usize; 3], [usize; 3])) {
+pub(crate) fn each_read(axes: &[Axis; 3], output: &[usize], mut visit: impl FnMut([usize; 3], [usize; 3])) {
     let [depth, rows, columns] = [0, 1, 2].map(|axis| axes[axis].reads(output[axis] as i64));
     if rows.count == 0 || columns.count == 0 {
         return;

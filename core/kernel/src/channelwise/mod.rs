@@ -29,7 +29,7 @@ impl Lanes {
     pub(crate) fn choose(task: &Task) -> Self {
         let (channels, width) = (task.channels.count, &task.tracks[2]);
         let interleaved = task.channels.from == 1 && channels > 1;
-        let short = width.outputs < 20 || width.stride > 2;
+        let short = width.outputs < 20 || width.stride > 1;
         if channels >= 4 && (short || interleaved && (channels % 4 == 0 || channels > 32)) {
             Self::Channels
         } else if interleaved && width.stride == 1 {

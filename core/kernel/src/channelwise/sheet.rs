@@ -9,6 +9,7 @@ use fearless_simd::prelude::*;
 use super::fold::Fold;
 use crate::Element;
 use crate::simd::{load, splat, unrolled, vectors, vectors_mut};
+use crate::spaced::{Spaced, store_spaced};
 
 /// The cells under some of the taps. A cell outside `cells` is padding, so the bounds check does the padding too.
 pub struct Line<'a, T> {
@@ -90,19 +91,22 @@ fn run<T: Element, F: Fold<T>, const R: usize, const W: usize, const K: usize, c
             for line in lines {
                 let cells = vectors(line.cells).as_chunks::<W>().0;
                 let taps = if F::TABLE { &table[1 + line.tap..][..K] } else { &[] };
-                let mut at = start.wrapping_add(line.origin);
-                unrolled!(long CELL < (R - 1) * S + K => {
-                    let inputs = cells.get(at).unwrap_or(pad);
-                    at = at.wrapping_add(hop);
-                    unrolled!(TAP < K => {
-                        if let Some(row) = const { reader(CELL, TAP, S, R) } {
-                            step::<T, F, W>(&mut states[row], inputs, if F::TABLE { &taps[TAP] } else { pad });
-                        }
-                    });
-                });
+                let at = start.wrapping_add(line.origin);
+                match Spaced::new(cells, at, hop, (R - 1) * S + K) {
+                    Some(inside) if const { K > 1 } => {
+                        slide::<T, F, R, W, K, S>(&mut states, taps, pad, |cell| inside.get(cell));
+                    }
+                    _ => slide::<T, F, R, W, K, S>(&mut states, taps, pad, |cell| {
+                        cells.get(at.wrapping_add(hop.wrapping_mul(cell))).unwrap_or(pad)
+                    }),
+                }
             }
             let (start, left) = (first * to + column * 4 * W, lanes - column * 4 * W);
-            if left >= 4 * W {
+            if const { W == 1 } && left >= 4 && first + R <= outputs {
+                let mut results = [splat(F::pad()); R];
+                unrolled!(ROW < R => { results[ROW] = F::finish(states[ROW][0]) });
+                store_spaced(output, start, to, results, R);
+            } else if const { W > 1 } && left >= 4 * W {
                 unrolled!(ROW < R => {
                     if first + ROW < outputs {
                         let at = start + ROW * to;
@@ -113,10 +117,28 @@ fn run<T: Element, F: Fold<T>, const R: usize, const W: usize, const K: usize, c
                 let mut results = [[[F::pad(); 4]; W]; R];
                 unrolled!(ROW < R => { finish::<T, F, W>(&states[ROW], &mut results[ROW]) });
                 let results = results[..R.min(outputs - first)].as_flattened().as_flattened();
-                store_partly(results, 4 * W, left, &mut output[start..], to);
+                store_partly(results, 4 * W, left.min(4 * W), &mut output[start..], to);
             }
         }
     }
+}
+
+/// Takes `K` neighbouring taps for each of `R` outputs, `S` cells apart, and loads each cell once.
+#[inline(always)]
+fn slide<'a, T: Element, F: Fold<T>, const R: usize, const W: usize, const K: usize, const S: usize>(
+    states: &mut [[F::State; W]; R],
+    taps: &[[[T; 4]; W]],
+    unused: &[[T; 4]; W],
+    cell: impl Fn(usize) -> &'a [[T; 4]; W],
+) {
+    unrolled!(long CELL < (R - 1) * S + K => {
+        let inputs = cell(CELL);
+        unrolled!(TAP < K => {
+            if let Some(row) = const { reader(CELL, TAP, S, R) } {
+                step::<T, F, W>(&mut states[row], inputs, if F::TABLE { &taps[TAP] } else { unused });
+            }
+        });
+    });
 }
 
 /// Which of `outputs` outputs, `stride` apart, has `tap` on `cell`.
@@ -140,9 +162,11 @@ fn finish<T: Element, F: Fold<T>, const W: usize>(states: &[F::State; W], result
 /// Stores the first `lanes` of each `width` results, `to` apart.
 #[inline(never)]
 fn store_partly<T: Copy>(results: &[T], width: usize, lanes: usize, output: &mut [T], to: usize) {
-    for lane in 0..lanes {
-        for (row, results) in results.chunks_exact(width).enumerate() {
-            output[row * to + lane] = results[lane];
+    for (row, results) in results.chunks_exact(width).enumerate() {
+        let output = &mut output[row * to..][..lanes];
+        match lanes {
+            4 => output[..4].copy_from_slice(&results[..4]),
+            _ => output.copy_from_slice(&results[..lanes]),
         }
     }
 }

@@ -1,11 +1,10 @@
 //! The transforms of inputs and outputs along one axis, applied to whole lines of vectors.
 
-use fearless_simd::prelude::*;
-
 use super::points::Points;
-use crate::simd::{Lane, Vector, load, splat, vectors, vectors_mut};
+use crate::simd::{Lane, Vector, splat};
+use crate::spaced::{load_spaced, store_spaced};
 
-/// Where the lines lie that a transform reads or writes, in elements. Those written lie whole vectors apart.
+/// Where the lines lie that a transform reads or writes, in elements.
 #[derive(Clone, Copy, Debug)]
 pub struct Lines {
     /// From one line to the next.
@@ -61,86 +60,72 @@ impl<T: Lane> Transform<T> {
 
     /// Turns a line for each cell of a tile into a line for each point.
     pub fn forward(&self, source: &[T], target: &mut [T], sweep: &Sweep) {
-        for_count!(self.forward_for(source, vectors_mut(target), sweep));
+        for_count!(self.forward_for(source, target, sweep));
     }
 
     /// Turns a line for each point into a line for each of the tile's first `outputs`.
     pub fn back(&self, source: &[T], target: &mut [T], sweep: &Sweep, outputs: usize) {
-        for_count!(self.back_for(source, vectors_mut(target), sweep, outputs));
+        for_count!(self.back_for(source, target, sweep, outputs));
     }
 
     #[inline(never)]
-    fn forward_for<const N: usize>(&self, source: &[T], target: &mut [[T; 4]], sweep: &Sweep) {
+    fn forward_for<const N: usize>(&self, source: &[T], target: &mut [T], sweep: &Sweep) {
         let (pairs, zero) = ((N - 1) / 2, (N + 1) % 2);
         let (squares, roots) = (self.squares, self.powers.map(|powers| powers[1]));
-        sweep.each::<T, N>(source, |cells, mut at| {
+        sweep.each::<T, N>(source, target, N, |cells| {
             // A monic polynomial in x², applied to every other cell from `first` on.
             let apply = |coefficients: &[Vector<T>; 4], degree: usize, first: usize| {
                 let top = cells[first + 2 * degree];
                 (0..degree).fold(top, |sum, power| T::mul_add(coefficients[power], cells[first + 2 * power], sum))
             };
-            let mut put = |point: Vector<T>| {
-                target[at] = point.to_array();
-                at += sweep.to.pitch / 4;
-            };
+            let mut points = cells;
             for pair in 0..pairs {
                 let even = apply(&squares[pair], pairs - 1, zero) * roots[pair];
                 let odd = apply(&squares[pair], pairs - 1, zero + 1);
-                put(odd + even);
-                put(odd - even);
+                (points[2 * pair], points[2 * pair + 1]) = (odd + even, odd - even);
             }
-            for first in 0..=zero {
-                put(apply(&squares[3], pairs, first));
+            for first in 0..zero + 1 {
+                points[2 * pairs + first] = apply(&squares[3], pairs, first);
             }
+            points
         });
     }
 
     #[inline(never)]
-    fn back_for<const N: usize>(&self, source: &[T], target: &mut [[T; 4]], sweep: &Sweep, outputs: usize) {
+    fn back_for<const N: usize>(&self, source: &[T], target: &mut [T], sweep: &Sweep, outputs: usize) {
         let (pairs, powers, last) = ((N - 1) / 2, &self.powers, self.points.outputs - 1);
-        sweep.each::<T, N>(source, |mut points, mut at| {
-            if N == 1 {
-                return target[at] = points[0].to_array();
-            }
+        sweep.each::<T, N>(source, target, outputs, |mut points| {
             for pair in 0..pairs {
                 let (plus, minus) = (points[2 * pair], points[2 * pair + 1]);
                 (points[2 * pair], points[2 * pair + 1]) = (plus + minus, plus - minus);
             }
-            let first = (1..N / 2).fold(points[0], |sum, pair| sum + points[2 * pair]);
-            target[at] = first.to_array();
+            let mut sums = [(1..N / 2).fold(points[0], |sum, pair| sum + points[2 * pair]); N];
             for output in 1..N - 1 {
-                if output >= outputs {
-                    break;
-                }
                 let term = |pair: usize| points[2 * pair + output % 2];
-                let mut sum = powers[0][output] * term(0);
-                sum = (1..pairs).fold(sum, |sum, pair| T::mul_add(powers[pair][output], term(pair), sum));
-                at += sweep.to.pitch / 4;
-                target[at] = if output == last { sum + points[N - 1] } else { sum }.to_array();
+                let sum = powers[0][output] * term(0);
+                let sum = (1..pairs).fold(sum, |sum, pair| T::mul_add(powers[pair][output], term(pair), sum));
+                sums[output] = if output == last { sum + points[N - 1] } else { sum };
             }
+            sums
         });
     }
 }
 
 impl Sweep {
-    /// Calls `visit` with a vector from each of `N` lines, and with the vector of the first line to be written.
+    /// Passes a vector from each of `N` lines through `map`, and writes `outputs` lines of what it gives.
     #[inline(always)]
-    fn each<T: Lane, const N: usize>(&self, source: &[T], mut visit: impl FnMut([Vector<T>; N], usize)) {
-        let Self { count, vectors: len, from, to } = *self;
+    fn each<T: Lane, const N: usize>(
+        &self,
+        source: &[T],
+        target: &mut [T],
+        outputs: usize,
+        map: impl Fn([Vector<T>; N]) -> [Vector<T>; N],
+    ) {
+        let Self { count, vectors, from, to } = *self;
         for set in 0..count {
-            let mut lines: [&[[T; 4]]; N] = [&[]; N];
-            let mut rest = &source[set * from.step..];
-            let (before, _) = rest.split_at((N - 1) * from.pitch + 4 * len);
-            rest = before;
-            for (line, vectors_of) in lines.iter_mut().enumerate() {
-                *vectors_of = &vectors(&rest[line * from.pitch..])[..len];
-            }
-            for at in 0..len {
-                let mut values = [splat(T::default()); N];
-                for line in 0..N {
-                    values[line] = load(&lines[line][at]);
-                }
-                visit(values, set * (to.step / 4) + at);
+            for vector in 0..vectors {
+                let values = load_spaced(source, set * from.step + 4 * vector, from.pitch);
+                store_spaced(target, set * to.step + 4 * vector, to.pitch, map(values), outputs);
             }
         }
     }
