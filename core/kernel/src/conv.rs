@@ -150,12 +150,12 @@ impl<'a, T: Element> Conv<'a, T> {
 
     fn survey(&self) -> Values {
         let filter = Filter { data: &self.weights, layout: self.layouts.1, bias: &self.bias };
-        let below = |bound: f64| (T::from_f64(-bound), T::from_f64(bound));
+        let below = |bound: f64| (T::nearest(-bound), T::nearest(bound));
         let within = |(low, high): (T, T)| move |value: T| (low < value) & (value < high);
         if !T::FLOAT {
             Values::Delicate
         } else if filter.all(within(below(1e12))) {
-            let whole = filter.all(|weight| weight.to_f64().trunc() == weight.to_f64());
+            let whole = filter.all(|weight| weight.exactly().trunc() == weight.exactly());
             if whole || !self.bias.iter().copied().all(within(below(1e12))) {
                 Values::Delicate
             } else {
@@ -231,7 +231,7 @@ impl<'a, T: Element> Conv<'a, T> {
                     }
                     reference::clamp(output, clamp);
                     let least = MARGIN * error;
-                    if error == 0.0 || error.is_finite() && output.iter().any(|value| value.to_f64().abs() >= least) {
+                    if error == 0.0 || error.is_finite() && output.iter().any(|value| value.exactly().abs() >= least) {
                         break;
                     }
                 }

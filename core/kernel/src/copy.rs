@@ -45,7 +45,9 @@ pub fn copy<T: Lane>(source: &[T], from: usize, target: &mut [T], to: usize, ste
         runs
     } else if bring(0, |step| step.count >= 5 && (step.from, step.to) == (2, 1)) {
         every_other
-    } else if bring(0, |step| step.count >= 4 && step.to == 1 && step.from >= 0) && bring(1, |step| step.count >= 4 && step.from == 1) {
+    } else if bring(0, |step| step.count >= 4 && step.to == 1 && step.from >= 0)
+        && bring(1, |step| step.count >= 4 && step.from == 1)
+    {
         transposed
     } else {
         bring(0, |step| step.count >= 8);

@@ -100,8 +100,8 @@ impl Pool {
         for slab in slabs.iter().filter(|slab| !slab.writes.is_empty()) {
             memory.exchange(slab.reads.clone(), slab.writes.clone(), &mut |input, output| {
                 let bounded = |task: &Task| {
-                    let most = T::from_f64(f64::from(i32::MAX) / task.taps() as f64);
-                    let least = T::from_f64(-most.to_f64());
+                    let most = T::nearest(f64::from(i32::MAX) / task.taps() as f64);
+                    let least = T::nearest(-most.exactly());
                     input.iter().fold(true, |all, value| all & (least..=most).contains(value))
                 };
                 if task.as_ref().is_none_or(|task| wary && !bounded(task)) {
@@ -200,7 +200,7 @@ impl Pool {
             each => line.chunks_exact_mut(each).zip(counts).for_each(|(sums, count)| {
                 let count = a * b * count;
                 let (vectors, rest) = if roughly { sums.as_chunks_mut() } else { (&mut [][..], sums) };
-                let reciprocal = splat(T::from_f64(1.0).over(count));
+                let reciprocal = splat(T::nearest(1.0).over(count));
                 vectors.iter_mut().for_each(|sums| *sums = (load(sums) * reciprocal).to_array());
                 rest.iter_mut().for_each(|sum| *sum = sum.over(count));
             }),
@@ -223,7 +223,7 @@ impl Pool {
             };
             let scheme = folding(&task, self.lanes(&task));
             let (mut table, width) = (Vec::new(), scheme.kernel.tile.width);
-            (0..=task.taps()).for_each(|entry| table.resize((entry + 1) * width, T::from_f64(entry as f64)));
+            (0..=task.taps()).for_each(|entry| table.resize((entry + 1) * width, T::nearest(entry as f64)));
             let steps = [layout.shape()[3] * layout.shape()[4], layout.shape()[4], 1].map(|step| step as i64);
             let [_, rows, columns] = axes.each_ref().map(Axis::taps);
             let shifts: Vec<i32> = (0..task.taps() as i64)
@@ -251,7 +251,7 @@ impl Pool {
                 let start = |axis: usize, at: i64| axes[axis].position(at, 0).wrapping_mul(steps[axis]) as i32;
                 self.each_line(&slab, taps, start, |[a, b], starts, line| {
                     let index = |tap: &T, start: &i32| {
-                        a.wrapping_add(b).wrapping_add(*start).wrapping_add(shifts[tap.to_f64() as usize - 1])
+                        a.wrapping_add(b).wrapping_add(*start).wrapping_add(shifts[tap.exactly() as usize - 1])
                     };
                     match line.len() / starts.len() {
                         1 => indices.extend(line.iter().zip(starts).map(|(tap, start)| index(tap, start))),

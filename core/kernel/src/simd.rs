@@ -34,9 +34,9 @@ pub trait Lane: Copy + Default + PartialOrd + 'static {
     const FLOAT: bool;
 
     /// The nearest value.
-    fn from_f64(value: f64) -> Self;
+    fn nearest(value: f64) -> Self;
     /// The same value.
-    fn to_f64(self) -> f64;
+    fn exactly(self) -> f64;
 
     /// `a * b + sum`, rounded once or twice, whichever is faster.
     #[inline(always)]
@@ -61,11 +61,11 @@ impl Lane for f32 {
     type Vector = f32x4<Isa>;
     const FLOAT: bool = true;
 
-    fn from_f64(value: f64) -> Self {
+    fn nearest(value: f64) -> Self {
         value as Self
     }
 
-    fn to_f64(self) -> f64 {
+    fn exactly(self) -> f64 {
         self.into()
     }
 
@@ -95,11 +95,11 @@ impl Lane for i32 {
     type Vector = i32x4<Isa>;
     const FLOAT: bool = false;
 
-    fn from_f64(value: f64) -> Self {
+    fn nearest(value: f64) -> Self {
         value as Self
     }
 
-    fn to_f64(self) -> f64 {
+    fn exactly(self) -> f64 {
         self.into()
     }
 

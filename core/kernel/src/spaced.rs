@@ -2,7 +2,10 @@
 //!
 //! The optimiser cannot see that the first and the last of some evenly spaced indices vouch for those between, and a
 //! check on each makes a load five to eight instructions in place of two.
-#![expect(unsafe_code, reason = "the checks that it saves are most of a transform's or a depthwise tile's instructions")]
+#![expect(
+    unsafe_code,
+    reason = "the checks that it saves are most of a transform's or a depthwise tile's instructions"
+)]
 
 use fearless_simd::prelude::*;
 
@@ -52,7 +55,13 @@ pub fn load_spaced<T: Lane, const N: usize>(data: &[T], first: usize, step: usiz
 
 /// Stores the first `count` of `vectors`, `step` elements apart from `first` on. Panics unless there is room for them.
 #[inline(always)]
-pub fn store_spaced<T: Lane, const N: usize>(data: &mut [T], first: usize, step: usize, vectors: [Vector<T>; N], count: usize) {
+pub fn store_spaced<T: Lane, const N: usize>(
+    data: &mut [T],
+    first: usize,
+    step: usize,
+    vectors: [Vector<T>; N],
+    count: usize,
+) {
     assert!(fits(data.len(), first, step, count, 4));
     for index in 0..N {
         if index >= count {

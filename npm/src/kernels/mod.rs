@@ -87,7 +87,7 @@ fn typed<T: Transferred>(
         }
         None => None,
     };
-    let clamp = settings.ceiling().map(|ceiling| (T::default(), T::from_f64(ceiling)));
+    let clamp = settings.ceiling().map(|ceiling| (T::default(), T::nearest(ceiling)));
     Conv::owning(weights, layout, &ConvOptions { groups, bias: bias.as_deref(), clamp }, reused)
 }
 

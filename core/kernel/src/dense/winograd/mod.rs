@@ -279,6 +279,6 @@ fn mean_square<T: Lane>(values: &[T]) -> f64 {
     };
     sets.iter().for_each(|set| add(set));
     add(rest);
-    let sum = sums.into_iter().fold(splat(T::default()), |a, b| a + b).reduce_sum().to_f64();
+    let sum = sums.into_iter().fold(splat(T::default()), |a, b| a + b).reduce_sum().exactly();
     if sum.is_finite() { sum / values.len() as f64 } else { f64::INFINITY }
 }

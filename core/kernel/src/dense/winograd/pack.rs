@@ -39,7 +39,7 @@ impl Winograd {
                     let (each, lines) = (columns.phases_at(x), depth * phases);
                     let len = 1 + lines * each * inputs;
                     let (start, rest) = packed[point + done * len..][..lanes * len].split_at_mut(lanes);
-                    combine(bias, lanes, &[splat(T::from_f64(row_unit * column_unit))], start);
+                    combine(bias, lanes, &[splat(T::nearest(row_unit * column_unit))], start);
                     for (at, target) in rest.chunks_exact_mut(tap).enumerate() {
                         let taps = &half[at / each * row..][..row];
                         combine(&taps[at % each * tap..], columns.stride * tap, weights, target);
@@ -57,7 +57,7 @@ impl Winograd {
 fn matrix<T: Lane>(points: &Points) -> [([Vector<T>; MOST], f64); MOST] {
     let mut matrix = [([splat(T::default()); MOST], 0.0); MOST];
     for (point, (weights, unit)) in matrix.iter_mut().enumerate().take(points.count) {
-        (0..points.taps).for_each(|tap| weights[tap] = splat(T::from_f64(points.weight(point, tap))));
+        (0..points.taps).for_each(|tap| weights[tap] = splat(T::nearest(points.weight(point, tap))));
         *unit = points.unit(point);
     }
     matrix
@@ -81,5 +81,5 @@ fn greatest_energy<T: Lane>(weights: &[T], lanes: usize) -> f64 {
         let column = vectors(weights)[first..].iter().step_by(lanes / 4).map(load);
         column.fold(splat(T::default()), |sum, weight| T::mul_add(weight, weight, sum)).to_array()
     };
-    (0..lanes / 4).flat_map(sum).map(T::to_f64).fold(0.0, f64::max)
+    (0..lanes / 4).flat_map(sum).map(T::exactly).fold(0.0, f64::max)
 }

@@ -49,7 +49,7 @@ macro_rules! for_count {
 
 impl<T: Lane> Transform<T> {
     pub fn new(points: Points) -> Self {
-        let vector = |value| splat(T::from_f64(value));
+        let vector = |value| splat(T::nearest(value));
         let (mut powers, mut squares) = ([[vector(1.0); 7]; 3], [[vector(0.0); 4]; 4]);
         for (powers, &root) in powers.iter_mut().zip(points.roots()) {
             (1..7).for_each(|power| powers[power] = powers[power - 1] * vector(root));
