@@ -2,6 +2,7 @@
 // The other end is app/src/worker.rs.
 import { exportDiagram } from "./export-job.js";
 import * as stridelab from "./index.js";
+import * as photo from "./photo.js";
 
 /** What a job has as `this`. */
 export interface Job {
@@ -10,7 +11,7 @@ export interface Job {
 }
 
 /** What can be called. A job that takes several steps is a function in a module that is spread in here. */
-const callable: Record<string, unknown> = { ...stridelab, exportDiagram };
+const callable: Record<string, unknown> = { ...stridelab, ...photo, exportDiagram };
 
 const job: Job = { progress: (progress) => postMessage({ progress }) };
 

@@ -36,7 +36,7 @@ impl Rows {
 }
 
 impl Rows {
-    fn pixels(&self) -> Pixels<'_> {
+    pub(crate) fn pixels(&self) -> Pixels<'_> {
         Pixels::packed(&self.0)
     }
 }

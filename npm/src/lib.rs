@@ -7,5 +7,7 @@ mod image;
 mod kernels;
 #[cfg(feature = "full")]
 mod model;
+#[cfg(feature = "full")]
+mod photo;
 
 pub use host::{Refusal, Thrown};

@@ -57,7 +57,7 @@ export async function bundle(dev) {
     { splitting: true, chunkNames: "shared" },
   );
   await build([["element", "element.ts", "element"]], { minify: !dev });
-  await build([["worker", "worker.ts", "full"]], { external: ["./index.js"] });
+  await build([["worker", "worker.ts", "full"]], {});
   await build([["cli", "cli/main.ts", "full"]], { platform: "node", external: ["stridelab"], minifyWhitespace: false });
 }
 

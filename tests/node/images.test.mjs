@@ -1,25 +1,13 @@
 // The image functions as JavaScript sees them. What the bytes mean is tested in core/image, and in Chromium.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import init, { GifEncoder, StridelabError, encodePng, memoryBytes, yCbCrToRgba } from "stridelab";
+import init, { GifEncoder, encodePng, memoryBytes, yCbCrToRgba } from "stridelab";
 import { picture } from "../support/gif.mjs";
-
-/** Lets a test pass what the types forbid. @type {(value: unknown) => any} */
-const wrong = (value) => value;
+import { detached, refusal, wrong } from "../support/refusal.mjs";
 
 /** @param {() => unknown} action @param {RegExp} message @param {string} [kind] */
 function refused(action, message, kind = "invalid") {
-  assert.throws(action, (error) => {
-    assert.ok(error instanceof StridelabError, String(error));
-    assert.match(error.message, message);
-    return error.kind === kind;
-  });
-}
-
-function detached() {
-  const data = new Uint8Array(64);
-  structuredClone(data.buffer, { transfer: [data.buffer] });
-  return data;
+  assert.equal(refusal(action, message).kind, kind);
 }
 
 const size = { width: 3, height: 2 };
@@ -40,7 +28,7 @@ const BAD_PIXELS = [
   [data, /must be an object/],
   [{ data: [...data] }, /data must be Uint8Array/],
   [{ data: new Float32Array(24) }, /data must be Uint8Array/],
-  [{ data: detached() }, /detached/],
+  [{ data: detached(new Uint8Array(64)) }, /detached/],
   [{ data: data.subarray(0, 5) }, /the buffer has 5/],
   [{ data, offset: 19 }, /offset 19.*the buffer has 24/],
   [{ data, offset: -1 }, /offset must be/],
@@ -121,7 +109,12 @@ test("a refused frame leaves the earlier ones intact", () => {
     refused(() => gif.addFrame({ data }, { delayMs: 1e15 }), /limit/, "limit");
     refused(() => gif.addFrame({ data }, wrong({ delay: 50 })), /"delay" is unknown/);
     refused(() => gif.addFrame({ data }, wrong(50)), /must be an object/);
-    for (const palette of [undefined, [0, 0, 0], detached(), ...[0, 3, 7, 771].map((len) => new Uint8Array(len))]) {
+    for (const palette of [
+      undefined,
+      [0, 0, 0],
+      detached(new Uint8Array(64)),
+      ...[0, 3, 7, 771].map((len) => new Uint8Array(len)),
+    ]) {
       refused(() => gif.addIndexedFrame(wrong({ ...indexed, palette })), /palette/);
     }
     gif.addIndexedFrame(indexed);

@@ -16,3 +16,12 @@ export function refusal(call, message) {
   }
   return assert.fail(`nothing like ${message} was thrown by ${call}`);
 }
+
+/** Lets a test pass what the types forbid. @type {(value: unknown) => any} */
+export const wrong = (value) => value;
+
+/** `data`, with its buffer transferred away. @template {ArrayBufferView<ArrayBuffer>} T @param {T} data */
+export function detached(data) {
+  structuredClone(data.buffer, { transfer: [data.buffer] });
+  return data;
+}

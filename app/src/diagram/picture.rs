@@ -1,8 +1,7 @@
 //! The scene that the state asks for, and the moment of it that is shown.
 
 use leptos::prelude::*;
-use stridelab_core::scene::address::Address;
-use stridelab_core::scene::{Focus, Moment, Options, Scene, drawable_layers};
+use stridelab_core::scene::{Edit, Focus, Moment, Options, Scene, drawable_layers};
 use stridelab_core::{Error, Result};
 
 use crate::browser::prefers_stillness;
@@ -51,15 +50,6 @@ pub struct Picture {
     playback: RwSignal<Playback>,
 }
 
-/// The scene's options among the keys of `address`.
-fn options_of(address: &Address) -> Result<Options> {
-    let mut options = Options::default();
-    for (key, value) in address.pairs().filter(|(key, _)| Options::KEYS.contains(key)) {
-        options.set(key, value)?;
-    }
-    Ok(options)
-}
-
 fn draw(reading: &Reading, mut options: Options, (width, height): (f32, f32)) -> Result<Option<Scene>> {
     let layers = drawable_layers(&reading.program);
     if layers.is_empty() {
@@ -74,7 +64,7 @@ impl Picture {
     /// The picture of `state`. It plays unless the state names a step or the user has asked for less motion.
     pub fn new(state: State) -> Self {
         let reading = Reading::follow(state);
-        let options = Shared::distinct(move || options_of(&state.address()));
+        let options = Shared::distinct(move || Options::among(&state.address()));
         let room = RwSignal::new(FIRST_ROOM);
         let scene = Shared::new(move || {
             draw((*reading.get()).as_ref().map_err(Error::clone)?, (*options.get()).clone()?, room.get())
@@ -114,7 +104,7 @@ impl Picture {
     /// The options of the scene as it is shown, with the room that it has.
     pub fn options(self) -> Options {
         let ((width, height), layer) = (self.room.get(), self.with(Scene::layer));
-        Options { width, height, layer, ..options_of(&self.state.address()).unwrap_or_default() }
+        Options { width, height, layer, ..Options::among(&self.state.address()).unwrap_or_default() }
     }
 
     /// Where the animation is.
@@ -176,9 +166,14 @@ impl Picture {
         let Some(edit) = self.playback().pinned.and_then(|focus| self.with(|it| it.edit(focus, value))?) else {
             return;
         };
+        self.record(edit, Change::Step);
+    }
+
+    /// Adds a typed value to the address.
+    pub fn record(self, edit: Edit, change: Change) {
         let mut options = self.options();
         options.record(edit);
         let edits = options.pairs().into_iter().find(|(key, _)| *key == "edits").unwrap_or_default().1;
-        self.state.update(Change::Step, &|address| address.set("edits", &edits));
+        self.state.update(change, &|address| address.set("edits", &edits));
     }
 }

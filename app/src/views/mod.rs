@@ -1,5 +1,6 @@
 //! The playground's views. Each has a folder here and a stylesheet in `static/styles`.
 
+pub mod image;
 pub mod memory;
 pub mod network;
 pub mod window;
@@ -23,8 +24,7 @@ pub const VIEWS: &[View] = &[
     View { tab: "", title: "Window", draw: window::draw },
     View { tab: "network", title: "Network", draw: network::draw },
     // Compare
-
-    // Image
+    View { tab: "image", title: "Image", draw: image::draw },
     View { tab: "memory", title: "Memory", draw: memory::draw },
     // Lessons
 ];

@@ -68,3 +68,12 @@ pub const DIAGRAM_WIDTH: std::ops::RangeInclusive<u32> = 64..=4096;
 
 /// Pixels in an exported diagram.
 pub const DIAGRAM_PIXELS: usize = 1 << 24;
+
+/// Pixels of a photograph that the Image view filters, and of its result: 24 megapixels.
+pub const PHOTO_PIXELS: i64 = 24 << 20;
+
+/// Multiply-adds or pooled cells in filtering a photograph: a few seconds.
+pub const PHOTO_WORK: f64 = 1e10;
+
+/// Taps of a kernel that filters a photograph: 64 by 64.
+pub const PHOTO_TAPS: i64 = 1 << 12;

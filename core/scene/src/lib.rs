@@ -23,6 +23,7 @@ mod moment;
 pub mod network;
 mod options;
 mod paint;
+pub mod photo;
 mod scene;
 mod subject;
 mod theme;

@@ -95,6 +95,12 @@ choice! {
         HorizontalEdges = "horizontal-edges", "Horizontal edges";
         /// The middle against its nearest neighbours.
         Sharpen = "sharpen", "Sharpen";
+        /// The middle against all the rest.
+        Outline = "outline", "Outline";
+        /// The bottom right minus the top left, and 1 in the middle.
+        Emboss = "emboss", "Emboss";
+        /// Falling evenly from the middle along each axis: 1, 2, 1 at 3 taps.
+        Blur = "blur", "Blur";
         /// A box blur, but for its divisor.
         Ones = "ones", "All ones";
         /// 1 in the middle.
@@ -201,6 +207,15 @@ impl Options {
     /// What [`set`](Self::set) takes and [`pairs`](Self::pairs) gives.
     pub const KEYS: [&str; 10] =
         ["layer", "view", "cells", "way", "outputChannel", "inputChannel", "kernel", "input", "edits", "caption"];
+
+    /// The options among the keys of `address`.
+    pub fn among(address: &crate::address::Address) -> Result<Self> {
+        let mut options = Self::default();
+        for (key, value) in address.pairs().filter(|(key, _)| Self::KEYS.contains(key)) {
+            options.set(key, value)?;
+        }
+        Ok(options)
+    }
 
     /// Adds a typed value, in place of any for the same cell. Past the limit, the oldest goes.
     pub fn record(&mut self, edit: Edit) {

@@ -10,7 +10,9 @@ mod why;
 use leptos::prelude::*;
 use stridelab_core::scene::Scene;
 
-use self::editor::Editor;
+pub(super) use self::editor::{Editor, Outcome};
+pub(super) use self::settings::LayerSettings;
+pub(super) use self::sidebar::{KernelValues, Layers};
 use crate::controls::{Alert, Stepper};
 use crate::diagram::{OutputShape, Picture, Player, Stage, Switches};
 use crate::state::{Binding, State};

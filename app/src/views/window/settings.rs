@@ -39,6 +39,7 @@ struct Form {
     operation: Operation,
     rank: usize,
     first: bool,
+    windows_only: bool,
 }
 
 fn number(editor: Editor, read: fn(&Settings) -> i64, ask: fn(i64) -> Option<Change>) -> Binding {
@@ -78,7 +79,8 @@ fn axis_lines(editor: Editor, form: Form, rows: &[Row]) -> Vec<AnyView> {
         let steppers = axis_names(form).iter().enumerate().map(stepper).collect();
         line(label, class, number == Number::Input && !form.first, steppers)
     };
-    rows.iter().filter(|row| form.operation.has(row.0)).map(row).collect()
+    let is_shown = |row: &&Row| form.operation.has(row.0) && !(form.windows_only && row.0 == Number::Input);
+    rows.iter().filter(is_shown).map(row).collect()
 }
 
 fn axis_names(form: Form) -> &'static [&'static str] {
@@ -136,15 +138,27 @@ fn lines(editor: Editor, form: Form) -> AnyView {
     if form.operation.slides() {
         lines.extend(padding(editor, form));
     }
-    lines.extend(channels(editor, form));
+    if !form.windows_only {
+        lines.extend(channels(editor, form));
+    }
     lines.into_any()
 }
 
 /// Every control that rewrites the code. They are disabled while they stand for no layer.
 #[component]
-pub fn LayerSettings(editor: Editor) -> impl IntoView {
+pub fn LayerSettings(
+    editor: Editor,
+    /// Leaves out the input's size and the channels, for a view that has its own.
+    #[prop(optional)]
+    windows_only: bool,
+) -> impl IntoView {
     let form = Shared::distinct(move || {
-        editor.shown.read().as_ref().map(|it| Form { operation: it.operation, rank: it.axes.len(), first: it.first })
+        editor.shown.read().as_ref().map(|it| Form {
+            operation: it.operation,
+            rank: it.axes.len(),
+            first: it.first,
+            windows_only,
+        })
     });
     let operations = Operation::ALL.iter().enumerate().map(|(at, it)| Choice::new(&at.to_string(), it.title()));
     let operation = number(
@@ -161,7 +175,7 @@ pub fn LayerSettings(editor: Editor) -> impl IntoView {
             disabled=move || editor.current.get().is_none()
         >
             <Select label="Operation" choices={operations.collect::<Vec<_>>()} bind=operation />
-            <fieldset disabled=move || form.get().is_some_and(|form| !form.first)>
+            <fieldset hidden=windows_only disabled=move || form.get().is_some_and(|form| !form.first)>
                 <Segmented label="Spatial axes" choices=RANKS bind=rank />
             </fieldset>
             {move || form.get().map(|form| untrack(|| lines(editor, form)))}

@@ -10,7 +10,8 @@ use crate::controls::{Choice, Select};
 use crate::diagram::Picture;
 use crate::reading::spaced;
 use crate::shared::Shared;
-use crate::state::{Binding, Change};
+use crate::state::{Binding, Change, State};
+use crate::views::image::Preview;
 
 /// The most layers in the menu. The Network view opens any of them.
 const LISTED_LAYERS: usize = 500;
@@ -24,13 +25,14 @@ pub fn Sidebar(editor: Editor) -> impl IntoView {
             <Layers picture />
             <LayerSettings editor />
             <Values picture />
+            <Preview picture />
         </section>
     }
 }
 
 /// Chooses among a model's layers that have windows.
 #[component]
-fn Layers(picture: Picture) -> impl IntoView {
+pub fn Layers(picture: Picture) -> impl IntoView {
     let layers = Shared::distinct(move || {
         let Ok(reading) = &*picture.reading.get() else { return Vec::new() };
         let choice = |index: usize| {
@@ -57,19 +59,7 @@ fn Layers(picture: Picture) -> impl IntoView {
 fn Values(picture: Picture) -> impl IntoView {
     let state = picture.state;
     let defaults = Options::default();
-    // A preset takes the place of whatever was typed.
-    let preset = move |key: &'static str, default: &'static str| {
-        let chosen = state.key(key, default);
-        let choose = move |id: String, _| {
-            state.update(Change::Step, &|address| {
-                address.set(key, &id);
-                address.remove("edits");
-            });
-        };
-        Binding::new(move || chosen.get(), choose)
-    };
     let inputs = InputPreset::ALL.map(|it| Choice::new(it.id(), it.title())).to_vec();
-    let kernels = KernelPreset::ALL.map(|it| Choice::new(it.id(), it.title())).to_vec();
     let edits = state.key("edits", "");
     view! {
         <div class="line caption values">
@@ -79,11 +69,33 @@ fn Values(picture: Picture) -> impl IntoView {
         </div>
         <div class="line">
             <span class="input">"Input"</span>
-            <Select label="Input values" choices=inputs bind=preset("input", defaults.input.id()) />
+            <Select label="Input values" choices=inputs bind=preset(state, "input", defaults.input.id()) />
         </div>
+        <KernelValues picture />
+    }
+}
+
+/// Chooses the kernel's weights.
+#[component]
+pub fn KernelValues(picture: Picture) -> impl IntoView {
+    let choices = KernelPreset::ALL.map(|it| Choice::new(it.id(), it.title())).to_vec();
+    let bind = preset(picture.state, "kernel", KernelPreset::default().id());
+    view! {
         <div class="line" hidden=move || picture.with(Scene::has_kernel) == Some(false)>
             <span class="kernel">"Kernel"</span>
-            <Select label="Kernel values" choices=kernels bind=preset("kernel", defaults.kernel.id()) />
+            <Select label="Kernel values" choices bind />
         </div>
     }
+}
+
+/// A preset takes the place of whatever was typed.
+fn preset(state: State, key: &'static str, default: &'static str) -> Binding {
+    let chosen = state.key(key, default);
+    let choose = move |id: String, _| {
+        state.update(Change::Step, &|address| {
+            address.set(key, &id);
+            address.remove("edits");
+        });
+    };
+    Binding::new(move || chosen.get(), choose)
 }
