@@ -1,5 +1,5 @@
 // The worker's job for the Export dialog.
-import { type DiagramOptions, type Shape, animate, drawPng, drawSvg } from "./index.js";
+import { type AnimationOptions, type StillOptions, type Shape, animate, drawPng, drawSvg } from "./index.js";
 import type { Job } from "./worker.js";
 
 /** A diagram as the bytes of a file. */
@@ -8,7 +8,7 @@ export function exportDiagram(
   format: "gif" | "png" | "svg",
   source: string,
   shapes: Shape[],
-  options: DiagramOptions,
+  options: AnimationOptions & StillOptions,
 ): Uint8Array {
   if (format === "svg") return new TextEncoder().encode(drawSvg(source, shapes, options));
   if (format === "png") return drawPng(source, shapes, options);

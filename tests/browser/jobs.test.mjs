@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { download, eventually, expectText, open, openHtml } from "../support/browser.mjs";
-import { button, clipboard, code, expectShape, menu, radio, sentence, stage, stepper } from "../support/window.mjs";
+import { button, clipboard, code, expectShape, menu, radio, scrubber, sentence, stage, stepper } from "../support/window.mjs";
 
 /** The size and the frames of a GIF, as the browser decodes it. @param {import("playwright-core").Page} page @param {Buffer} bytes */
 function decode(page, bytes) {
@@ -65,10 +65,10 @@ test("a student sees which input channels each filter reads", async (t) => {
   const page = await open(t, "", { reducedMotion: "reduce" });
   await menu(page, "Examples").selectOption("Grouped convolution");
   await expectText(sentence(page), /channels 0 (to|and) 1/);
-  await stepper(page, "Output channel").fill("5");
+  await scrubber(page).fill("5");
   await expectText(sentence(page), /channels 2 (to|and) 3/);
   await menu(page, "Examples").selectOption("MobileNet depthwise");
-  await stepper(page, "Output channel").fill("2");
+  await scrubber(page).fill("2");
   await expectText(sentence(page), /input channel 2\b/);
 });
 

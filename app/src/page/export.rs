@@ -22,6 +22,12 @@ const WIDTHS: &[(&str, &str)] = &[("640", "640 px"), ("1280", "1280 px"), ("1920
 const SPEEDS: &[(&str, &str)] = &[("200", "Slow"), ("100", "Normal"), ("50", "Fast")];
 const THEMES: &[(&str, &str)] = &[("light", "Light"), ("dark", "Dark")];
 
+/// An option's text as the package takes it: a number, a flag or a word.
+fn typed(text: &str) -> JsValue {
+    let number = text.parse::<u32>().ok().map(JsValue::from);
+    number.or_else(|| text.parse::<bool>().ok().map(JsValue::from)).unwrap_or_else(|| text.into())
+}
+
 /// A file that has been drawn.
 struct File {
     bytes: JsValue,
@@ -66,7 +72,7 @@ impl Export {
             || picture.error().unwrap_or_else(|| error!(Invalid, "this code has no sliding window to export"));
         let delay = picture.with(Scene::delay_ms).ok_or_else(nothing)? as f64;
         let shown = picture.options();
-        let mut options: Vec<_> = shown.pairs().into_iter().map(|(key, value)| (key, value.into())).collect();
+        let mut options: Vec<_> = shown.pairs().into_iter().map(|(key, value)| (key, typed(&value))).collect();
         options.push(("room", Array::of2(&shown.width.into(), &shown.height.into()).into()));
         options.push(("theme", self.theme.peek().into()));
         options.push(("width", self.width.number().map(|width| width as f64).into()));
@@ -170,7 +176,7 @@ pub fn contents(picture: Picture) -> AnyView {
             <Segmented label="Theme" choices=THEMES bind=theme />
             <span hidden=move || !format.is("gif")><Segmented label="Speed" choices=SPEEDS bind=speed /></span>
         </div>
-        <div class="preview">{move || export.preview()}</div>
+        <div class="file">{move || export.preview()}</div>
         <div class="row">
             <span class="soft" aria-live="polite">{move || export.status()}</span>
             <div class="row end">

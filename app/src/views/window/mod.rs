@@ -15,6 +15,7 @@ pub(super) use self::settings::LayerSettings;
 pub(super) use self::sidebar::{KernelValues, Layers};
 use crate::controls::{Alert, Stepper};
 use crate::diagram::{OutputShape, Picture, Player, Stage, Switches};
+use crate::shared::Shared;
 use crate::state::{Binding, State};
 
 /// A source of more lines than this gets a taller code box, and the picture gives way.
@@ -67,8 +68,10 @@ fn Absence(picture: Picture) -> impl IntoView {
 /// Chooses which filter, and which of the channels that it reads, the flat and tilted views show.
 #[component]
 fn Channels(picture: Picture) -> impl IntoView {
+    let view = picture.state.key("view", "");
     let chooser = move |label: &'static str, key: &'static str, count: fn((i64, i64)) -> i64| {
-        let count = crate::shared::Shared::distinct(move || picture.with(Scene::channels).map_or(1, count));
+        let count =
+            Shared::distinct(move || picture.with(Scene::channels).filter(|_| !view.is("channels")).map_or(1, count));
         let key = picture.state.key(key, "0");
         let shown = move || key.number().unwrap_or_default().min(*count.get() - 1).to_string();
         let bind = Binding::new(shown, move |text, change| key.change(&text, change));
