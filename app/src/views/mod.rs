@@ -1,6 +1,7 @@
 //! The playground's views. Each has a folder here and a stylesheet in `static/styles`.
 
 pub mod image;
+pub mod lessons;
 pub mod memory;
 pub mod network;
 pub mod window;
@@ -26,7 +27,7 @@ pub const VIEWS: &[View] = &[
     // Compare
     View { tab: "image", title: "Image", draw: image::draw },
     View { tab: "memory", title: "Memory", draw: memory::draw },
-    // Lessons
+    View { tab: "lessons", title: "Lessons", draw: lessons::draw },
 ];
 
 /// Each view's tab and title. Unlike [`VIEWS`], it links none of their code, so that all but the first can be

@@ -100,7 +100,6 @@ fn every_formula_gives_the_output_of_each_example() {
     for lesson in course() {
         for block in &lesson.blocks {
             let Block::Formula(formula) = block else { continue };
-            // Reflected padding is an op of its own, so the window's input already includes it.
             for example in &lesson.examples {
                 let names = ["input", "taps", "stride", "dilation", "before", "output-padding"];
                 let letter = |letter| example.measure(names["nksdpq".find(letter).unwrap()]).unwrap();

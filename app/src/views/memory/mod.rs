@@ -10,6 +10,7 @@ use leptos::prelude::*;
 
 use self::pixels::Pixels;
 use self::tensors::Tensors;
+pub use self::tensors::figure;
 use crate::controls::Segmented;
 use crate::state::State;
 

@@ -1,9 +1,9 @@
 //! A tensor and a view of it, above the flat buffer that they share.
 
 use leptos::prelude::*;
-use stridelab_core::Result;
 use stridelab_core::scene::memory::{Masks, Part, Strided};
 use stridelab_core::tensor::Layout;
+use stridelab_core::{Error, Result};
 
 use super::examples::{EXAMPLES, Examples};
 use super::grid::grid;
@@ -135,6 +135,20 @@ impl Tensors {
         }
         .into_any()
     }
+}
+
+/// The picture and its sums alone, for another view to show, and what is wrong with the view of `x`.
+pub fn figure(state: State) -> (AnyView, Signal<Option<Error>>) {
+    let tensors = Tensors::new(state);
+    let figure = view! {
+        <div class="memory">
+            <div class="card wide">
+                {tensors.with(Tensors::picture)}
+                <div class="sums" role="status" aria-label="Offset">{tensors.with(Tensors::formulas)}</div>
+            </div>
+        </div>
+    };
+    (figure.into_any(), Signal::derive(move || (*tensors.strided.get()).clone()?.err()))
 }
 
 fn no_masks() -> AnyView {
