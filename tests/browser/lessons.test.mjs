@@ -22,6 +22,8 @@ test("the course is fetched only when it is opened, and only once", async (t) =>
 test("a lesson and its example have an address, and Back returns to them", async (t) => {
   const page = await open(t, link({ tab: "lessons", lesson: "ceil-mode" }));
   await expectText(outputShape(page), /^1 × 1 × 2 × 2$/);
+  await page.getByRole("link", { name: "the last example" }).click();
+  await page.getByRole("button", { name: "A dropped window", pressed: true }).waitFor();
   await page.getByRole("button", { name: "Round up" }).click();
   await expectText(outputShape(page), /^1 × 1 × 3 × 3$/);
   await page.getByRole("link", { name: "Next: Transposed convolution" }).click();
@@ -104,5 +106,5 @@ test("a failed download of the course is said plainly", async (t) => {
     allowErrors: true,
     prepare: (it) => it.route("**/lessons/course.txt", (route) => route.abort()),
   });
-  await expectText(page.getByRole("alert"), /course\.txt/);
+  await expectText(page.getByRole("alert"), /could not be downloaded/);
 });

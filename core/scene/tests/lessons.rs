@@ -133,6 +133,11 @@ fn every_lesson_has_its_own_address_and_examples_that_draw() {
     for (index, lesson) in course.iter().enumerate() {
         assert!(course[..index].iter().all(|other| other.id != lesson.id));
         lesson.examples.iter().for_each(assert_draws);
+        for phrase in phrases(lesson) {
+            let Phrase::Link(words, keys) = phrase else { continue };
+            let example = keys.get("example").map_or(0, |index| index.parse().unwrap());
+            assert!(example < lesson.examples.len(), "{}: {words}", lesson.id);
+        }
     }
 }
 

@@ -71,7 +71,9 @@ fn article(state: State, course: &'static [Lesson], index: usize, follows: bool)
         }
     });
     let block = |block: &'static Block| match block {
-        Block::Paragraph(phrases) => view! { <p>{phrases.iter().map(phrase).collect_view()}</p> }.into_any(),
+        Block::Paragraph(phrases) => {
+            view! { <p>{phrases.iter().map(|it| phrase(state, it)).collect_view()}</p> }.into_any()
+        }
         Block::Formula(formula) => view! { <p class="lesson-formula">"output = "{formula.as_str()}</p> }.into_any(),
         Block::Diagram => figure::examples(state, &lesson.examples),
     };
@@ -93,11 +95,14 @@ fn article(state: State, course: &'static [Lesson], index: usize, follows: bool)
     .into_any()
 }
 
-fn phrase(phrase: &'static Phrase) -> AnyView {
+fn phrase(state: State, phrase: &'static Phrase) -> AnyView {
     match phrase {
         Phrase::Words(words) | Phrase::Claim(words, ..) => words.as_str().into_any(),
         Phrase::Code(code) => view! { <code>{code.as_str()}</code> }.into_any(),
         Phrase::Term(term) => view! { <dfn>{term.as_str()}</dfn> }.into_any(),
-        Phrase::Link(words, target) => view! { <a href=target.as_str()>{words.as_str()}</a> }.into_any(),
+        Phrase::Link(words, keys) => {
+            let target = move || state.link(&keys.pairs().collect::<Vec<_>>());
+            view! { <a href=target>{words.as_str()}</a> }.into_any()
+        }
     }
 }

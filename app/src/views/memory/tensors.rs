@@ -140,6 +140,7 @@ impl Tensors {
 /// The picture and its sums alone, for another view to show, and what is wrong with the view of `x`.
 pub fn figure(state: State) -> (AnyView, Signal<Option<Error>>) {
     let tensors = Tensors::new(state);
+    tensors.pointed.set((Part::View, 0));
     let figure = view! {
         <div class="memory">
             <div class="card wide">

@@ -21,8 +21,8 @@ pub enum Phrase {
     Code(String),
     /// `**stride**`: a term, where it is named.
     Term(String),
-    /// `[words](#tab=memory)`
-    Link(String, String),
+    /// `[words](#example=1)`: words, and the keys of the address that they change.
+    Link(String, Address),
     /// `{5 b.output}`: a number, the example that it is about, from 0 for `a`, and its measure.
     Claim(String, usize, String),
 }
@@ -73,7 +73,7 @@ fn paragraph(mut text: &str) -> Result<Vec<Phrase>> {
         phrases.push(match (open, inside.split_once("](#"), inside.rsplit_once(' ')) {
             ("`", ..) => Phrase::Code(inside.into()),
             ("**", ..) => Phrase::Term(inside.into()),
-            ("[", Some((words, target)), _) => Phrase::Link(words.into(), format!("#{target}")),
+            ("[", Some((words, target)), _) => Phrase::Link(words.into(), Address::parse(target)?),
             ("{", _, Some((number, measure))) => match measure.as_bytes() {
                 [example @ b'a'..=b'z', b'.', ..] => {
                     Phrase::Claim(number.into(), usize::from(example - b'a'), measure[2..].into())
