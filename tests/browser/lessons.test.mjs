@@ -90,9 +90,10 @@ test("every lesson draws, and fits a phone", async (t) => {
 
 for (const [colorScheme, lesson] of /** @type {const} */ ([
   ["light", "porting"],
+  ["light", "receptive-field"],
   ["dark", "memory"],
 ])) {
-  test(`axe-core finds nothing in an answered lesson, in ${colorScheme}`, async (t) => {
+  test(`axe-core finds nothing in the ${lesson} lesson once answered, in ${colorScheme}`, async (t) => {
     const page = await open(t, link({ tab: "lessons", lesson }), { colorScheme, reducedMotion: "reduce" });
     await page.getByRole("textbox", { name: "Your answer" }).fill("999");
     await page.keyboard.press("Enter");

@@ -67,7 +67,7 @@ fn assert_draws(example: &Example) {
         return;
     }
     let (mut options, key) = (Options::default(), |key| example.keys.get(key).unwrap());
-    for (key, value) in example.keys.pairs().filter(|(key, _)| !["source", "shapes", "step"].contains(key)) {
+    for (key, value) in example.keys.pairs().filter(|(key, _)| !["source", "shapes", "step", "tab"].contains(key)) {
         options.set(key, value).unwrap();
     }
     Scene::new(&read(key("source"), &parse_shapes(key("shapes")).unwrap()).unwrap(), &options).unwrap();

@@ -6,14 +6,17 @@ use stridelab_core::scene::lessons::Example;
 use crate::controls::CodeBox;
 use crate::diagram::{Embedded, Picture};
 use crate::state::State;
-use crate::views::memory;
+use crate::views::{memory, network};
 
-/// The diagram of `example`, over its code, which can be changed.
-pub fn figure(example: &Example, label: &'static str) -> AnyView {
+/// The diagram of `example`, over its code, which can be changed. `name` and `label` are their accessible names.
+pub fn figure(example: &Example, [name, label]: [&'static str; 2]) -> AnyView {
     let state = State::new(example.keys.clone(), |_, _| {});
     let (diagram, code, tab, link) = if example.is_memory() {
         let (diagram, error) = memory::figure(state);
         (diagram, view! { <CodeBox label bind=state.key("slice", "") error /> }, "memory", "Open in Memory")
+    } else if example.keys.get("tab") == Some("network") {
+        let (diagram, error) = network::figure(state, name);
+        (diagram, view! { <CodeBox label bind=state.source error /> }, "network", "Open in Network")
     } else {
         let picture = Picture::new(state);
         let error = Signal::derive(move || picture.error());
@@ -41,7 +44,7 @@ pub fn examples(state: State, examples: &'static [Example]) -> AnyView {
     };
     let shown = move || {
         let example = &examples[chosen.get()];
-        untrack(|| figure(example, "Code"))
+        untrack(|| figure(example, ["What one cell sees", "Code"]))
     };
     view! {
         <div class="lesson-figure">

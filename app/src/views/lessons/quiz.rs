@@ -28,7 +28,12 @@ pub fn ask(question: &'static Question) -> AnyView {
     };
     let shown = move || {
         let attempt = is_answered.get().then(|| attempt.get())?;
-        Some(untrack(|| (*attempt).as_ref().ok().map(|attempt| figure(&attempt.example, "The question’s code"))))
+        Some(untrack(|| {
+            (*attempt)
+                .as_ref()
+                .ok()
+                .map(|attempt| figure(&attempt.example, ["The question’s model", "The question’s code"]))
+        }))
     };
     view! {
         <section class="lesson-quiz" aria-label="Predict, then check">

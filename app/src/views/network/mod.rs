@@ -41,6 +41,12 @@ impl Model {
     }
 }
 
+/// The picture of feature maps alone, under the name `label`, for another view to show, and what is wrong with the code.
+pub fn figure(state: State, label: &'static str) -> (AnyView, Signal<Option<Error>>) {
+    let model = Shared::new(move || Model::of(&state.source.get(), &state.shapes.get()));
+    (planes::card(state, model, label), Signal::derive(move || model.get().error.clone()))
+}
+
 /// The view.
 pub fn draw(state: State) -> AnyView {
     let model = Shared::new(move || Model::of(&state.source.get(), &state.shapes.get()));
@@ -92,7 +98,7 @@ pub fn draw(state: State) -> AnyView {
                 <section class="card network-totals" aria-label="Totals">
                     {Table::COLUMNS.into_iter().enumerate().map(total).collect_view()}
                 </section>
-                {planes::card(state, model)}
+                {planes::card(state, model, "What one cell sees")}
                 {layers::card(state, model)}
                 {move || (!is_reader.get()).then(reader)}
             </div>

@@ -28,7 +28,7 @@ fn plane(plane: &Plane, is_chosen: bool) -> AnyView {
     .into_any()
 }
 
-pub(super) fn card(state: State, model: Shared<Model>) -> AnyView {
+pub(super) fn card(state: State, model: Shared<Model>, label: &'static str) -> AnyView {
     let (layer, cell) = (state.key("layer", ""), state.key("cell", ""));
     let (stage, width, hovered) = (NodeRef::<Div>::new(), RwSignal::new(0), RwSignal::new(None::<Spot>));
     let measure = move || width.set(stage.get().map_or(0, |stage| stage.client_width()));
@@ -88,7 +88,7 @@ pub(super) fn card(state: State, model: Shared<Model>) -> AnyView {
         own.map(|it| view! { <p class="note">{note(&it.message)}</p> }).collect_view()
     };
     view! {
-        <section class="card" class:network-idle=move || pinned.get().is_none() aria-label="What one cell sees">
+        <section class="card" class:network-idle=move || pinned.get().is_none() aria-label=label>
             <div class="row">
                 <h2 class="caption">"What one cell sees"</h2>
                 <span class="soft">"point at any plane"</span>

@@ -28,16 +28,15 @@ impl Example {
             }
         } else {
             let program = stridelab_model::read(key("source"), &parse_shapes(key("shapes"))?)?;
-            of_layer(&program, key("layer").parse().unwrap_or(0), name)
+            of_layer(&program, name)
         };
         measured.ok_or_else(|| error!(Invalid, "the example \"{}\" has no measure \"{name}\"", self.title))
     }
 }
 
-/// Measures the first window op from `layer` on.
-fn of_layer(program: &Program, layer: usize, name: &str) -> Option<i64> {
-    let (node, windows) =
-        program.nodes.iter().filter(|it| it.layer >= layer).find_map(|it| Some((it, it.op.windows()?)))?;
+/// Measures the first window op.
+fn of_layer(program: &Program, name: &str) -> Option<i64> {
+    let (node, windows) = program.nodes.iter().find_map(|it| Some((it, it.op.windows()?)))?;
     let (dims, shape) = (node.op.dims()?, known(program.shape(node.inputs[0])?)?);
     let axes = windows.iter().zip(&dims.spatial).map(|(window, &axis)| window.over(shape[axis]).ok());
     let axes: Vec<Axis> = axes.collect::<Option<_>>()?;
