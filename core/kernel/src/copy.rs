@@ -130,7 +130,7 @@ fn transposed<T: Lane>(source: &[T], from: usize, target: &mut [T], to: usize, a
     for row in starts(along.count) {
         let (from, to) = (from + row, to + row * pitch);
         for at in starts(across.count) {
-            store_spaced(target, to + at, pitch, transpose::<T>(load_spaced(source, from + at * step, step)), 4);
+            store_spaced(target, to + at, pitch, transpose::<T>(load_spaced(source, from + at * step, step)));
         }
     }
 }

@@ -11,16 +11,19 @@ use fearless_simd::prelude::*;
 
 use crate::simd::{Lane, Vector, load, splat};
 
-/// Whether `count` runs of `len` elements, `step` apart from `first` on, lie within `size` elements.
+/// Whether `count` runs of `len` elements, `step` apart from `first` on, lie within `size` elements. `count` and `len`
+/// are small, and a slice has far fewer than 2⁵⁷ elements, so the sum cannot overflow.
 #[inline(always)]
 fn fits(size: usize, first: usize, step: usize, count: usize, len: usize) -> bool {
-    let reach = step.saturating_mul(count.saturating_sub(1)).saturating_add(len);
-    size.checked_sub(reach).is_some_and(|last| first <= last)
+    assert!((1..=32).contains(&count) && len <= 32);
+    let end = (first as u64).wrapping_add((step as u64).wrapping_mul(count as u64 - 1)).wrapping_add(len as u64);
+    // Where `usize` has 32 bits, the sum says it all.
+    (usize::BITS <= 32 || first <= size && (step <= size || count == 1)) && end <= size as u64
 }
 
 /// Some items of a slice, a step apart.
 pub struct Spaced<'a, U> {
-    /// Invariant: `(count - 1) * step` is an index into this, unless `count` is 0.
+    /// Invariant: `(count - 1) * step` is an index into this.
     items: &'a [U],
     step: usize,
     count: usize,
@@ -53,21 +56,86 @@ pub fn load_spaced<T: Lane, const N: usize>(data: &[T], first: usize, step: usiz
     vectors
 }
 
-/// Stores the first `count` of `vectors`, `step` elements apart from `first` on. Panics unless there is room for them.
+/// Stores `vectors`, `step` elements apart from `first` on. Panics unless there is room for them.
 #[inline(always)]
-pub fn store_spaced<T: Lane, const N: usize>(
-    data: &mut [T],
-    first: usize,
-    step: usize,
-    vectors: [Vector<T>; N],
-    count: usize,
-) {
-    assert!(fits(data.len(), first, step, count, 4));
+pub fn store_spaced<T: Lane, const N: usize>(data: &mut [T], first: usize, step: usize, vectors: [Vector<T>; N]) {
+    assert!(fits(data.len(), first, step, N, 4));
     for index in 0..N {
-        if index >= count {
-            break;
-        }
-        // SAFETY: vector `count - 1` ends within `data`, without overflow, and this one starts no later.
+        // SAFETY: the last vector ends within `data`, without overflow, and no other starts after it.
         unsafe { data.as_mut_ptr().add(first + index * step).cast::<[T; 4]>().write(vectors[index].to_array()) };
+    }
+}
+
+/// Where the lines lie that a [`Sweep`] reads or writes, in elements.
+#[derive(Clone, Copy, Debug)]
+pub struct Lines {
+    /// From one line to the next.
+    pub pitch: usize,
+    /// From one set of lines to the next.
+    pub step: usize,
+}
+
+/// `count` sets of lines, each line `vectors` long.
+#[derive(Clone, Copy, Debug)]
+pub struct Sweep {
+    pub count: usize,
+    pub vectors: usize,
+    pub from: Lines,
+    pub to: Lines,
+}
+
+/// Room for one vector in each of some lines.
+pub struct Column<'a, T> {
+    /// Invariant: a vector at `(count - 1) * pitch` ends within this.
+    cells: &'a mut [T],
+    pitch: usize,
+    count: usize,
+}
+
+impl<T: Lane> Column<'_, T> {
+    #[inline(always)]
+    pub fn put(&mut self, line: usize, vector: Vector<T>) {
+        assert!(line < self.count);
+        // SAFETY: this vector starts no later than the one that the invariant puts within `cells`.
+        unsafe { self.cells.as_mut_ptr().add(line * self.pitch).cast::<[T; 4]>().write(vector.to_array()) };
+    }
+}
+
+impl Sweep {
+    /// Panics unless the last vector of the last of `count` lines of the last set ends within `size` elements.
+    #[inline(never)]
+    fn check(&self, lines: Lines, count: usize, size: usize) {
+        let terms = [(self.count - 1, lines.step), (count - 1, lines.pitch), (self.vectors, 4)];
+        let end = terms.into_iter().fold(0_usize, |end, (count, step)| end.saturating_add(count.saturating_mul(step)));
+        assert!(end <= size);
+    }
+
+    /// Gives `visit` a vector from each of `N` lines of `source`, and its place in each of `outputs` lines of `target`.
+    #[inline(always)]
+    pub fn each<T: Lane, const N: usize>(
+        &self,
+        source: &[T],
+        target: &mut [T],
+        outputs: usize,
+        visit: impl Fn([Vector<T>; N], Column<'_, T>),
+    ) {
+        let Self { count, vectors, from, to } = *self;
+        if count == 0 || vectors == 0 || outputs == 0 || N == 0 {
+            return;
+        }
+        self.check(from, N, source.len());
+        self.check(to, outputs, target.len());
+        for set in 0..count {
+            for vector in 0..vectors {
+                let (first, mut values) = (set * from.step + 4 * vector, [splat(T::default()); N]);
+                for line in 0..N {
+                    // SAFETY: `set`, `line` and `vector` are at most those of the vector that was checked.
+                    values[line] = load(unsafe { &*source.as_ptr().add(first + line * from.pitch).cast::<[T; 4]>() });
+                }
+                // SAFETY: likewise. That check also makes the column's invariant hold.
+                let cells = unsafe { target.get_unchecked_mut(set * to.step + 4 * vector..) };
+                visit(values, Column { cells, pitch: to.pitch, count: outputs });
+            }
+        }
     }
 }

@@ -105,7 +105,7 @@ fn run<T: Element, F: Fold<T>, const R: usize, const W: usize, const K: usize, c
             if const { W == 1 } && left >= 4 && first + R <= outputs {
                 let mut results = [splat(F::pad()); R];
                 unrolled!(ROW < R => { results[ROW] = F::finish(states[ROW][0]) });
-                store_spaced(output, start, to, results, R);
+                store_spaced(output, start, to, results);
             } else if const { W > 1 } && left >= 4 * W {
                 unrolled!(ROW < R => {
                     if first + ROW < outputs {

@@ -18,11 +18,12 @@ use fearless_simd::prelude::*;
 use stridelab_base::Result;
 
 use self::points::{MOST, Points};
-use self::transform::{Lines, Sweep, Transform};
+use self::transform::Transform;
 use super::gemm::{self, Row, Segments};
 use super::writes_in_place;
 use crate::scratch::{LINE, Scratch};
 use crate::simd::{Lane, load, splat, vectors};
+use crate::spaced::{Lines, Sweep};
 use crate::task::{Frame, Task};
 
 /// The transforms along the rows and the columns.
