@@ -37,11 +37,13 @@ impl<T: Lane> Filter<'_, T> {
     }
 
     /// Only these output channels.
+    #[inline(never)]
     pub fn with_outputs(&self, outputs: Range<usize>) -> Self {
         Self { layout: self.layout.sliced(0, outputs.start, outputs.len(), 1), bias: &self.bias[outputs], ..*self }
     }
 
     /// Only the taps that `phases` use.
+    #[inline(never)]
     pub fn with_taps(&self, phases: &[Phase; 3]) -> Self {
         let layout = phases.iter().zip(2..).fold(self.layout, |layout, (Phase { taps, axis, .. }, at)| {
             layout.sliced(at, taps.0 as usize, axis.taps() as usize, taps.1 as isize)
@@ -51,6 +53,7 @@ impl<T: Lane> Filter<'_, T> {
 
     /// Writes `[bias, then d, h, w, i][lane]`, for `lanes` output channels from `first` on. Lanes past the last channel
     /// are left as they are.
+    #[inline(never)]
     pub fn pack(&self, first: usize, lanes: usize, packed: &mut [T]) {
         let (shape, strides) = (self.layout.shape(), self.layout.strides());
         let count = lanes.min(shape[0] - first);

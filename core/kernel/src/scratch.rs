@@ -12,6 +12,7 @@ pub struct Buffer<T>(Vec<T>);
 
 impl<T: Copy + Default> Buffer<T> {
     /// `len` elements, which hold zeros or whatever was written before.
+    #[inline(never)]
     pub fn room(&mut self, len: usize) -> Result<&mut [T]> {
         let needed = len.saturating_add(LINE);
         if self.0.len() < needed {

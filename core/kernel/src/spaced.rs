@@ -9,7 +9,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{Lane, Vector, load, splat};
+use crate::simd::{Lane, Vector, load, splat, unrolled};
 
 /// Whether `count` runs of `len` elements, `step` apart from `first` on, lie within `size` elements. `count` and `len`
 /// are small, and a slice has far fewer than 2⁵⁷ elements, so the sum cannot overflow.
@@ -49,10 +49,10 @@ impl<'a, U> Spaced<'a, U> {
 pub fn load_spaced<T: Lane, const N: usize>(data: &[T], first: usize, step: usize) -> [Vector<T>; N] {
     assert!(fits(data.len(), first, step, N, 4));
     let mut vectors = [splat(T::default()); N];
-    for (index, vector) in vectors.iter_mut().enumerate() {
+    unrolled!(INDEX < N => {
         // SAFETY: the last vector ends within `data`, without overflow, and no other starts after it.
-        *vector = load(unsafe { &*data.as_ptr().add(first + index * step).cast::<[T; 4]>() });
-    }
+        vectors[INDEX] = load(unsafe { &*data.as_ptr().add(first + INDEX * step).cast::<[T; 4]>() });
+    });
     vectors
 }
 
@@ -60,10 +60,10 @@ pub fn load_spaced<T: Lane, const N: usize>(data: &[T], first: usize, step: usiz
 #[inline(always)]
 pub fn store_spaced<T: Lane, const N: usize>(data: &mut [T], first: usize, step: usize, vectors: [Vector<T>; N]) {
     assert!(fits(data.len(), first, step, N, 4));
-    for index in 0..N {
+    unrolled!(INDEX < N => {
         // SAFETY: the last vector ends within `data`, without overflow, and no other starts after it.
-        unsafe { data.as_mut_ptr().add(first + index * step).cast::<[T; 4]>().write(vectors[index].to_array()) };
-    }
+        unsafe { data.as_mut_ptr().add(first + INDEX * step).cast::<[T; 4]>().write(vectors[INDEX].to_array()) };
+    });
 }
 
 /// Where the lines lie that a [`Sweep`] reads or writes, in elements.
@@ -128,10 +128,10 @@ impl Sweep {
         for set in 0..count {
             for vector in 0..vectors {
                 let (first, mut values) = (set * from.step + 4 * vector, [splat(T::default()); N]);
-                for line in 0..N {
-                    // SAFETY: `set`, `line` and `vector` are at most those of the vector that was checked.
-                    values[line] = load(unsafe { &*source.as_ptr().add(first + line * from.pitch).cast::<[T; 4]>() });
-                }
+                unrolled!(LINE < N => {
+                    // SAFETY: `set`, `LINE` and `vector` are at most those of the vector that was checked.
+                    values[LINE] = load(unsafe { &*source.as_ptr().add(first + LINE * from.pitch).cast::<[T; 4]>() });
+                });
                 // SAFETY: likewise. That check also makes the column's invariant hold.
                 let cells = unsafe { target.get_unchecked_mut(set * to.step + 4 * vector..) };
                 visit(values, Column { cells, pitch: to.pitch, count: outputs });

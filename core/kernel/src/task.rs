@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use stridelab_base::window::{Axis, Phase, dilated, div_ceil};
+use stridelab_base::window::{Axis, Phase, div_ceil};
 
 use crate::copy::{Step, advance, copy};
 use crate::geometry::Geometry;
@@ -28,12 +28,12 @@ pub struct Track {
 impl Track {
     /// The cells from a window's first tap to its last.
     pub fn span(&self) -> usize {
-        dilated(self.taps as i64, self.dilation as i64) as usize
+        if self.taps == 0 { 0 } else { (self.taps - 1) * self.dilation + 1 }
     }
 
     /// The cells that `outputs` neighbouring windows cover.
     pub fn reach(&self, outputs: usize) -> usize {
-        (dilated(outputs as i64, self.stride as i64) as usize + self.span()).saturating_sub(1)
+        if outputs == 0 { 0 } else { (outputs - 1) * self.stride + self.span() }
     }
 
     /// How many cells hold inputs.
@@ -99,6 +99,7 @@ pub struct Task {
 
 impl Task {
     /// The outputs of `slab` that belong to `phases`, whose axes are walkable.
+    #[inline(never)]
     pub fn new(geometry: &Geometry, slab: &Slab, phases: &[Phase; 3]) -> Self {
         let (from, to) = (geometry.input.strides(), geometry.output.strides());
         let [batch, filters, ..] = &slab.outputs;
@@ -140,6 +141,7 @@ impl Task {
     }
 
     /// The taps of a window.
+    #[inline(never)]
     pub fn taps(&self) -> usize {
         self.tracks.iter().map(|track| track.taps).fold(1, usize::saturating_mul)
     }
@@ -157,6 +159,7 @@ impl Task {
     }
 
     /// Only these input channels, and these output channels.
+    #[inline(never)]
     pub fn with_channels(&self, inputs: Range<usize>, outputs: Range<usize>) -> Self {
         Self {
             input: advance(self.input, inputs.start, self.channels.from),
@@ -168,7 +171,7 @@ impl Task {
     }
 
     /// Keeps `count` outputs along `axis`, from `first` on.
-    #[inline]
+    #[inline(never)]
     pub fn narrow(&mut self, axis: usize, first: usize, count: usize) {
         let track = &mut self.tracks[axis];
         let skipped = first * track.stride;
@@ -178,6 +181,7 @@ impl Task {
     }
 
     /// Keeps every `step`th cell along `axis`, from `first` on.
+    #[inline(never)]
     pub fn subsample(&mut self, axis: usize, first: usize, step: usize) {
         let track = &mut self.tracks[axis];
         self.input = advance(self.input, first, track.from);
@@ -202,6 +206,7 @@ impl Task {
     }
 
     /// Visits pieces of one plane of one image each, with at most so many rows and columns of outputs.
+    #[inline(never)]
     pub fn each_piece(&self, [rows, columns]: [usize; 2], visit: &mut dyn FnMut(&Self)) {
         let [depth, height, width] = self.tracks.map(|track| track.outputs);
         for image in 0..self.batch.count {
@@ -226,6 +231,7 @@ impl Task {
     }
 
     /// Stages the first image's inputs in `target`, with `pad` in the rest of the frame. Gives the task that reads them.
+    #[inline(never)]
     pub fn gather<T: Lane>(&self, input: &[T], target: &mut [T], frame: &Frame, pad: T) -> Self {
         let Frame { origin, extents, steps } = *frame;
         let start = [0, 1, 2].map(|axis| self.tracks[axis].cells.0.saturating_sub(origin[axis]).min(extents[axis]));
@@ -257,6 +263,7 @@ impl Task {
     }
 
     /// The task that writes its outputs from `at` on, with their channels side by side, `pixel` apart and without gaps.
+    #[inline(never)]
     pub fn redirected(&self, at: usize, pixel: usize) -> Self {
         let steps = Frame::packed(self.tracks.map(|track| track.outputs), pixel).steps;
         let mut task = Self { output: at, channels: Step { to: 1, ..self.channels }, ..*self };
@@ -265,6 +272,7 @@ impl Task {
     }
 
     /// Moves the first image's outputs to their places from where `written`, a redirected task, has put them.
+    #[inline(never)]
     pub fn scatter<T: Lane>(&self, written: &Self, results: &[T], output: &mut [T]) {
         let mut moves = [Step::new(self.filters, 1, self.channels.to); 4];
         for ((step, track), written) in moves.iter_mut().zip(&self.tracks).zip(&written.tracks) {
@@ -274,6 +282,7 @@ impl Task {
     }
 
     /// Sets every output to the value that `values` has for its channel.
+    #[inline(never)]
     pub fn broadcast<T: Lane>(&self, values: &[T], output: &mut [T]) {
         let [z, y, x] = self.tracks.map(|track| Step::new(track.outputs, 0, track.to));
         let moves = [Step { from: 0, ..self.batch }, Step::new(self.filters, 1, self.channels.to), z, y, x];

@@ -163,6 +163,7 @@ struct Walk<'a, T> {
 }
 
 /// How many outputs read about `cells` cells, and at least twice their window, so that pieces overlap little.
+#[inline(never)]
 fn outputs_for(track: &Track, cells: usize, multiple: usize) -> usize {
     let outputs = (cells.max(2 * (track.span() - 1)) / track.stride).max(1);
     let pieces = track.outputs.div_ceil(outputs.next_multiple_of(multiple));

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{Lane, load, splat, vectors, vectors_mut};
+use crate::simd::{Lane, load, splat, unrolled, vectors, vectors_mut};
 
 /// Where a row's inputs start, and where its results go.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,6 +25,7 @@ impl Segments {
     }
 
     /// Repeats what there is `count` times, `step` apart.
+    #[inline(never)]
     pub fn repeat(&mut self, count: usize, step: isize) {
         if self.offsets.len() == 1 && step == self.length as isize {
             self.length *= count;
@@ -57,6 +58,7 @@ const fn height(width: usize) -> usize {
 }
 
 /// Cycles for one step through the inputs of `rows` rows, for `filters` output channels.
+#[inline(never)]
 pub fn cycles(rows: usize, filters: usize) -> f32 {
     let vectors = filters.div_ceil(4);
     let narrow = panels(4 * if vectors > 4 { 2 + (vectors - 2) % 3 } else { vectors });
@@ -67,6 +69,7 @@ pub fn cycles(rows: usize, filters: usize) -> f32 {
 
 /// Sets each of `rows` of `results` to the bias plus its inputs times the weights, for `filters` channels and any that
 /// fill their last vector. Each panel of `packed` has the bias, and then the weights for each input in turn.
+#[inline(never)]
 pub fn multiply<T: Lane>(
     inputs: &[T],
     rows: &[Row],
@@ -98,33 +101,30 @@ fn tiles<T: Lane, const M: usize, const N: usize>(
     results: &mut [T],
 ) {
     let (whole, rest) = rows.as_chunks::<M>();
-    let last = rest.last().map(|last| std::array::from_fn(|row| *rest.get(row).unwrap_or(last)));
+    let mut last = [rows.last().copied().unwrap_or_default(); M];
+    last.iter_mut().zip(rest).for_each(|(last, row)| *last = *row);
     let Some((bias, weights)) = vectors(panel).as_chunks::<N>().0.split_first() else { return };
     let length = segments.length;
-    for tiles in [whole, last.as_slice()] {
-        for tile in tiles {
-            let mut sums = [std::array::from_fn::<_, N, _>(|column| load(&bias[column])); M];
-            let mut weights = weights;
-            for &offset in &segments.offsets {
-                let values: [&[T]; M] =
-                    std::array::from_fn(|row| &inputs[tile[row].from.wrapping_add(offset)..][..length]);
-                let these;
-                (these, weights) = weights.split_at(length);
-                for at in 0..length {
-                    for row in 0..M {
-                        let value = splat(values[row][at]);
-                        for column in 0..N {
-                            sums[row][column] = T::mul_add(value, load(&these[at][column]), sums[row][column]);
-                        }
-                    }
-                }
-            }
-            for row in 0..M {
-                let results = vectors_mut(&mut results[tile[row].to..][..4 * N]);
-                for column in 0..N {
-                    results[column] = sums[row][column].to_array();
-                }
+    for at in 0..rows.len().div_ceil(M) {
+        let tile = whole.get(at).unwrap_or(&last);
+        let mut sums = [[splat(T::default()); N]; M];
+        unrolled!(ROW < M => { unrolled!(AT < N => { sums[ROW][AT] = load(&bias[AT]) }) });
+        let mut weights = weights;
+        for &offset in &segments.offsets {
+            let mut values: [&[T]; M] = [&[]; M];
+            unrolled!(ROW < M => { values[ROW] = &inputs[tile[ROW].from.wrapping_add(offset)..][..length] });
+            let these;
+            (these, weights) = weights.split_at(length);
+            for input in 0..length {
+                unrolled!(ROW < M => {
+                    let (value, sums) = (splat(values[ROW][input]), &mut sums[ROW]);
+                    unrolled!(AT < N => { sums[AT] = T::mul_add(value, load(&these[input][AT]), sums[AT]) });
+                });
             }
         }
+        unrolled!(ROW < M => {
+            let results = vectors_mut(&mut results[tile[ROW].to..][..4 * N]);
+            unrolled!(AT < N => { results[AT] = sums[ROW][AT].to_array() });
+        });
     }
 }

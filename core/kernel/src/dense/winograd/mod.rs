@@ -22,7 +22,7 @@ use self::transform::Transform;
 use super::gemm::{self, Row, Segments};
 use super::writes_in_place;
 use crate::scratch::{LINE, Scratch};
-use crate::simd::{Lane, load, splat, vectors};
+use crate::simd::{Lane, load, splat, unrolled, vectors};
 use crate::spaced::{Lines, Sweep};
 use crate::task::{Frame, Task};
 
@@ -62,6 +62,7 @@ impl Winograd {
     }
 
     /// Elements of one group's packed weights.
+    #[inline(never)]
     pub fn packed_len(&self, task: &Task) -> usize {
         let products = self.rows.products() * self.columns.products() * task.tracks[0].taps;
         let depth = products.saturating_mul(task.channels.count).saturating_add(self.points());
@@ -75,6 +76,7 @@ impl Winograd {
     }
 
     /// Elements from one tile's transformed inputs to the next's. Lines are written a whole vector at a time.
+    #[inline(never)]
     fn depth(&self, task: &Task) -> usize {
         let line = self.columns.stride * task.channels.count;
         let before = (task.tracks[0].taps * self.rows.phases_at(0) - 1).saturating_mul(line);
@@ -82,12 +84,14 @@ impl Winograd {
     }
 
     /// Elements from one point to the next: an odd number of cache lines, so that points share no cache set.
+    #[inline(never)]
     fn slot(&self, task: &Task, tiles: usize) -> usize {
         let len = self.depth(task).max(task.filters.next_multiple_of(4)).saturating_mul(tiles);
         (len.div_ceil(LINE) | 1).saturating_mul(LINE)
     }
 
     /// The runs of tiles in `task`, and the tiles.
+    #[inline(never)]
     fn tiles(&self, task: &Task) -> (usize, usize) {
         let along = |axis: usize, tile: usize| {
             let (outputs, period) = (task.tracks[axis].outputs, task.tracks[axis].dilation);
@@ -99,6 +103,7 @@ impl Winograd {
     }
 
     /// How many tiles are transformed together: few enough to stay in the cache, and enough to repay reading the weights.
+    #[inline(never)]
     fn block(&self, task: &Task) -> usize {
         let (tiles, each) = (self.tiles(task).1, self.slot(task, 1).saturating_mul(self.points()));
         let least = if self.packed_len(task) > 64 << 10 && each <= 40 << 10 { 24 } else { 12 };
@@ -172,6 +177,7 @@ impl Winograd {
     }
 
     /// How the inputs of a run of `tiles` tiles are staged. Rows are whole vectors apart.
+    #[inline(never)]
     fn frame(&self, task: &Task, tiles: usize) -> Frame {
         let Self { rows, columns } = self;
         let cells = ((tiles - 1) * columns.outputs + columns.count) * columns.stride;
@@ -275,11 +281,12 @@ impl<T: Lane> Block<'_, T> {
 fn mean_square<T: Lane>(values: &[T]) -> f64 {
     let mut sums = [splat(T::default()); 8];
     let (sets, rest) = vectors(values).as_chunks::<8>();
-    let mut add = |set: &[[T; 4]]| {
-        sums.iter_mut().zip(set).for_each(|(sum, value)| *sum = T::mul_add(load(value), load(value), *sum));
-    };
-    sets.iter().for_each(|set| add(set));
-    add(rest);
-    let sum = sums.into_iter().fold(splat(T::default()), |a, b| a + b).reduce_sum().exactly();
+    let add = |sum, value| T::mul_add(load(value), load(value), sum);
+    for set in sets {
+        unrolled!(AT < 8 => { sums[AT] = add(sums[AT], &set[AT]) });
+    }
+    let mut total = rest.iter().fold(splat(T::default()), add);
+    unrolled!(AT < 8 => { total += sums[AT] });
+    let sum = total.reduce_sum().exactly();
     if sum.is_finite() { sum / values.len() as f64 } else { f64::INFINITY }
 }

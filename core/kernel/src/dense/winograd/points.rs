@@ -56,11 +56,13 @@ impl Points {
     }
 
     /// The product of `x - p` over the finite points but `point`.
+    #[inline(never)]
     fn others_at(&self, point: usize, x: f64) -> f64 {
         (0..self.count).filter(|&other| other != point).filter_map(|other| self.value(other)).map(|p| x - p).product()
     }
 
     /// What `tap` of a phase is multiplied by at `point`.
+    #[inline(never)]
     pub fn weight(&self, point: usize, tap: usize) -> f64 {
         match self.value(point) {
             Some(value) => (0..tap).fold(1.0 / self.others_at(point, value), |power, _| power * value),
@@ -74,6 +76,7 @@ impl Points {
     }
 
     /// The coefficients, lowest first, of the product of `y - a²` over the pairs but `skipped`.
+    #[inline(never)]
     pub fn squares(&self, skipped: usize) -> [f64; 4] {
         let roots = self.roots().iter().enumerate().filter(|&(pair, _)| pair != skipped);
         roots.fold([1.0, 0.0, 0.0, 0.0], |[a, b, c, d], (_, root)| {

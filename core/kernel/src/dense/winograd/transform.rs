@@ -52,44 +52,43 @@ impl<T: Lane> Transform<T> {
 
     #[inline(never)]
     fn forward_for<const N: usize>(&self, source: &[T], target: &mut [T], sweep: &Sweep) {
-        let (pairs, zero) = ((N - 1) / 2, (N + 1) % 2);
-        let (squares, roots) = (self.squares, self.powers.map(|powers| powers[1]));
+        let (pairs, zero) = (pairs(N), (N + 1) % 2);
+        let (squares, powers) = (&self.squares, &self.powers);
         sweep.each::<T, N>(source, target, N, |cells, mut points| {
-            // A monic polynomial in x², applied to every other cell from `first` on.
-            let apply = |coefficients: &[Vector<T>; 4], degree: usize, first: usize| {
-                let top = cells[first + 2 * degree];
-                (0..degree).fold(top, |sum, power| T::mul_add(coefficients[power], cells[first + 2 * power], sum))
-            };
-            for pair in 0..pairs {
-                let even = apply(&squares[pair], pairs - 1, zero) * roots[pair];
-                let odd = apply(&squares[pair], pairs - 1, zero + 1);
-                points.put(2 * pair, odd + even);
-                points.put(2 * pair + 1, odd - even);
-            }
-            for first in 0..zero + 1 {
-                points.put(2 * pairs + first, apply(&squares[3], pairs, first));
-            }
+            unrolled!(PAIR < self::pairs(N) => {
+                let even = polynomial::<T>(&squares[PAIR], pairs - 1, &cells[zero..]) * powers[PAIR][1];
+                let odd = polynomial::<T>(&squares[PAIR], pairs - 1, &cells[zero + 1..]);
+                points.put(2 * PAIR, odd + even);
+                points.put(2 * PAIR + 1, odd - even);
+            });
+            unrolled!(FIRST < N - 2 * self::pairs(N) => {
+                points.put(2 * pairs + FIRST, polynomial::<T>(&squares[3], pairs, &cells[FIRST..]));
+            });
         });
     }
 
     #[inline(never)]
     fn back_for<const N: usize>(&self, source: &[T], target: &mut [T], sweep: &Sweep, outputs: usize) {
-        let (pairs, powers) = ((N - 1) / 2, &self.powers);
+        let powers = &self.powers;
         // Infinity counts towards a whole tile's last output alone.
         let tail = splat(T::nearest(f64::from(outputs == self.points.outputs)));
         sweep.each::<T, N>(source, target, outputs, |mut points, mut sums| {
-            for pair in 0..pairs {
-                let (plus, minus) = (points[2 * pair], points[2 * pair + 1]);
-                (points[2 * pair], points[2 * pair + 1]) = (plus + minus, plus - minus);
-            }
-            sums.put(0, (1..N / 2).fold(points[0], |sum, pair| sum + points[2 * pair]));
+            unrolled!(PAIR < pairs(N) => {
+                let (plus, minus) = (points[2 * PAIR], points[2 * PAIR + 1]);
+                (points[2 * PAIR], points[2 * PAIR + 1]) = (plus + minus, plus - minus);
+            });
+            let mut first = points[0];
+            unrolled!(BEFORE < (N / 2).saturating_sub(1) => { first += points[2 * BEFORE + 2] });
+            sums.put(0, first);
             unrolled!(BEFORE < N.saturating_sub(2) => {
                 let output = BEFORE + 1;
                 if output >= outputs {
                     return;
                 }
-                let term = |pair: usize| (powers[pair][output], points[2 * pair + output % 2]);
-                let sum = (1..pairs).map(term).fold(term(0).0 * term(0).1, |sum, (a, b)| T::mul_add(a, b, sum));
+                let mut sum = powers[0][output] * points[output % 2];
+                unrolled!(PAIR < pairs(N).saturating_sub(1) => {
+                    sum = T::mul_add(powers[PAIR + 1][output], points[2 * PAIR + 2 + output % 2], sum);
+                });
                 if output + 1 == outputs {
                     return sums.put(output, T::mul_add(tail, points[N - 1], sum));
                 }
@@ -97,4 +96,21 @@ impl<T: Lane> Transform<T> {
             });
         });
     }
+}
+
+/// The pairs among `count` points.
+const fn pairs(count: usize) -> usize {
+    (count - 1) / 2
+}
+
+/// A monic polynomial in x², applied to every other one of `cells`.
+#[inline(always)]
+fn polynomial<T: Lane>(coefficients: &[Vector<T>; 4], degree: usize, cells: &[Vector<T>]) -> Vector<T> {
+    let mut sum = cells[2 * degree];
+    unrolled!(POWER < 3 => {
+        if POWER < degree {
+            sum = T::mul_add(coefficients[POWER], cells[2 * POWER], sum);
+        }
+    });
+    sum
 }
