@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use crate::simd::{Lane, load, load_at, store_at, transpose, vectors, vectors_mut};
-use crate::spaced::{load_spaced, store_spaced};
+use crate::spaced::{copy_spaced, load_spaced, store_spaced};
 
 /// One axis of a box: its extent, and its stride where it comes from and where it goes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,8 +138,6 @@ fn transposed<T: Lane>(source: &[T], from: usize, target: &mut [T], to: usize, a
 fn singly<T: Lane>(source: &[T], from: usize, target: &mut [T], to: usize, run: Step, rows: Step) {
     for row in 0..rows.count {
         let (from, to) = (advance(from, row, rows.from), advance(to, row, rows.to));
-        for at in 0..run.count {
-            target[advance(to, at, run.to)] = source[advance(from, at, run.from)];
-        }
+        copy_spaced(source, (from, run.from), target, (to, run.to), run.count);
     }
 }

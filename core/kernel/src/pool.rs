@@ -9,7 +9,7 @@ use crate::channelwise::fold::{Greatest, GreatestOrNan, Sum, Winner};
 use crate::channelwise::{Lanes, Scheme};
 use crate::copy::advance;
 use crate::geometry::Geometry;
-use crate::simd::{load, splat};
+use crate::simd::{load, mean_square, splat};
 use crate::slab::{Local, Slab};
 use crate::task::{Task, Track, is_walkable, whole};
 use crate::{Divisor, Element, Memory, Nan, Order, Plan, Reduce, Scratch, Tuning, reference};
@@ -86,9 +86,9 @@ impl Pool {
     ) -> Result<()> {
         let geometry = &self.geometry;
         let folding: Folding<T> = match reduce {
-            Reduce::Max(Nan::Propagate) if T::FLOAT => Scheme::new::<GreatestOrNan>,
-            Reduce::Max(_) => Scheme::new::<Greatest>,
-            Reduce::Sum | Reduce::Average(_) => Scheme::new::<Sum>,
+            Reduce::Max(Nan::Propagate) if T::FLOAT => Scheme::pooling::<GreatestOrNan>,
+            Reduce::Max(_) => Scheme::pooling::<Greatest>,
+            Reduce::Sum | Reduce::Average(_) => Scheme::pooling::<Sum>,
         };
         let task = self.task().filter(|task| task.tracks[2].taps.max(task.taps() / task.tracks[2].taps) <= TAPS);
         // An average of integers is exact, so its inputs are all looked at first, lest a sum of them wrap.
@@ -108,7 +108,12 @@ impl Pool {
                     reference::reduce_windows(&geometry.rebased(), input, reduce, output);
                     return Ok(());
                 }
-                self.fold(&Task::new(geometry, slab, &whole(&geometry.axes)), folding, input, output, scratch)?;
+                // Watching for a NaN triples the work of each tap. Where windows overlap, one look beforehand is less.
+                let task = Task::new(geometry, slab, &whole(&geometry.axes));
+                let overlapping = task.taps().saturating_mul(output.len()) / 3 > input.len() / 2;
+                let plain =
+                    T::FLOAT && reduce == Reduce::Max(Nan::Propagate) && overlapping && mean_square(input).is_finite();
+                self.fold(&task, if plain { Scheme::pooling::<Greatest> } else { folding }, input, output, scratch)?;
                 if let Reduce::Average(divisor) = reduce {
                     self.divide(slab, divisor, output);
                 }
@@ -158,31 +163,43 @@ impl Pool {
         pass(&along, between, output)
     }
 
-    /// Visits the outputs of `slab` in lines along its innermost spatial axis. `entry` gives a value for each
-    /// output along each axis. `visit` gets those of the other two axes, those along the line, and the line itself, which
-    /// has the same number of neighbouring elements for each of them.
-    fn each_line<T, U: Copy>(
+    /// Visits the outputs of `slab` in stretches. `entry` gives a number for each output along each axis, and `join`
+    /// makes one number of those of two axes, leaving a number as it is when the other is `neutral`.
+    ///
+    /// `visit` gets one number for the outer axes, a table of numbers for the inner ones, and the stretch, which has the
+    /// same count of neighbouring elements for each number in the table.
+    fn each_stretch<T>(
         &self,
         slab: &Slab,
         output: &mut [T],
-        entry: impl Fn(usize, i64) -> U,
-        mut visit: impl FnMut([U; 2], &[U], &mut [T]),
+        entry: &dyn Fn(usize, i64) -> i32,
+        (join, neutral): (fn(i32, i32) -> i32, i32),
+        visit: &mut dyn FnMut(i32, &[i32], &mut [T]),
     ) {
         let (shape, strides) = (&self.geometry.output.shape()[2..], &self.geometry.output.strides()[2..]);
-        let tables =
-            [0, 1, 2].map(|axis| slab.outputs[2 + axis].clone().map(|at| entry(axis, at as i64)).collect::<Vec<_>>());
-        let inner = (0..3).filter(|&axis| tables[axis].len() > 1).min_by_key(|&axis| strides[axis]);
-        let len = inner.map_or(output.len(), |axis| tables[axis].len() * strides[axis] as usize);
-        let inner = inner.unwrap_or(2);
-        for (line, values) in output.chunks_exact_mut(len).enumerate() {
-            let at = |axis: usize| match &tables[axis][..] {
-                [only] => *only,
-                table => {
-                    table[(slab.writes.start + line * len) / strides[axis] as usize % shape[axis]
-                        - slab.outputs[2 + axis].start]
-                }
-            };
-            visit([at((inner + 1) % 3), at((inner + 2) % 3)], &tables[inner], values);
+        let (mut table, mut len, mut outer) = (vec![neutral], 0, Vec::new());
+        let mut axes = [2, 1, 0];
+        for (a, b) in [(0, 1), (1, 2), (0, 1)] {
+            if strides[axes[a]] > strides[axes[b]] {
+                axes.swap(a, b);
+            }
+        }
+        for axis in axes {
+            let (range, stride) = (slab.outputs[2 + axis].clone(), strides[axis] as usize);
+            let entries: Vec<i32> = range.map(|at| entry(axis, at as i64)).collect();
+            let inner = entries.len() > 1 && (len == 0 || len == stride && table.len() * entries.len() <= 4096);
+            if inner || entries.len() == 1 {
+                table = entries.iter().flat_map(|&a| table.iter().map(move |&b| join(a, b))).collect();
+                len = if inner { stride * entries.len() } else { len };
+            } else {
+                outer.push((axis, entries));
+            }
+        }
+        let len = if len == 0 { output.len() } else { len };
+        for (stretch, values) in output.chunks_exact_mut(len).enumerate() {
+            let at = |axis: usize| (slab.writes.start + stretch * len) / strides[axis] as usize % shape[axis];
+            let numbers = outer.iter().map(|(axis, entries)| entries[at(*axis) - slab.outputs[2 + axis].start]);
+            visit(numbers.fold(neutral, join), &table, values);
         }
     }
 
@@ -195,10 +212,12 @@ impl Pool {
         };
         // A reciprocal is four times as fast as dividing, and at most one bit off. Small results are worked out exactly.
         let roughly = T::FLOAT && self.geometry.result.len() > 16 << 10;
-        self.each_line(slab, sums, count, |[a, b], counts, line| match line.len() / counts.len() {
-            1 => line.iter_mut().zip(counts).for_each(|(sum, count)| *sum = sum.over(a * b * count)),
+        self.each_stretch(slab, sums, &count, (i32::wrapping_mul, 1), &mut |outer, counts, line| match line.len()
+            / counts.len()
+        {
+            1 => line.iter_mut().zip(counts).for_each(|(sum, count)| *sum = sum.over(outer * count)),
             each => line.chunks_exact_mut(each).zip(counts).for_each(|(sums, count)| {
-                let count = a * b * count;
+                let count = outer * count;
                 let (vectors, rest) = if roughly { sums.as_chunks_mut() } else { (&mut [][..], sums) };
                 let reciprocal = splat(T::nearest(1.0).over(count));
                 vectors.iter_mut().for_each(|sums| *sums = (load(sums) * reciprocal).to_array());
@@ -249,9 +268,9 @@ impl Pool {
                     break;
                 }
                 let start = |axis: usize, at: i64| axes[axis].position(at, 0).wrapping_mul(steps[axis]) as i32;
-                self.each_line(&slab, taps, start, |[a, b], starts, line| {
+                self.each_stretch(&slab, taps, &start, (i32::wrapping_add, 0), &mut |outer, starts, line| {
                     let index = |tap: &T, start: &i32| {
-                        a.wrapping_add(b).wrapping_add(*start).wrapping_add(shifts[tap.exactly() as usize - 1])
+                        outer.wrapping_add(*start).wrapping_add(shifts[tap.exactly() as usize - 1])
                     };
                     match line.len() / starts.len() {
                         1 => indices.extend(line.iter().zip(starts).map(|(tap, start)| index(tap, start))),

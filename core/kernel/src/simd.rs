@@ -169,3 +169,23 @@ macro_rules! unrolled {
     }};
 }
 pub(crate) use unrolled;
+
+/// The mean square of `values`, or infinity if one of them is not finite or the sum overflows.
+#[inline(never)]
+pub fn mean_square<T: Lane>(values: &[T]) -> f64 {
+    let mut sums = [splat(T::default()); 8];
+    let (sets, rest) = vectors(values).as_chunks::<8>();
+    let add = |sum, value| T::mul_add(load(value), load(value), sum);
+    for set in sets {
+        unrolled!(AT < 8 => { sums[AT] = add(sums[AT], &set[AT]) });
+    }
+    let mut total = rest.iter().fold(splat(T::default()), add);
+    unrolled!(AT < 8 => { total += sums[AT] });
+    let sum = values
+        .as_chunks::<4>()
+        .1
+        .iter()
+        .map(|value| value.exactly())
+        .fold(total.reduce_sum().exactly(), |sum, value| sum + value * value);
+    if sum.is_finite() { sum / values.len() as f64 } else { f64::INFINITY }
+}

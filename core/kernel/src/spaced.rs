@@ -66,6 +66,23 @@ pub fn store_spaced<T: Lane, const N: usize>(data: &mut [T], first: usize, step:
     });
 }
 
+/// Copies `count` elements, each side's `(first, step)` apart. Panics unless they all exist.
+#[inline(always)]
+pub fn copy_spaced<T: Copy>(source: &[T], from: (usize, isize), target: &mut [T], to: (usize, isize), count: usize) {
+    let Some(steps) = count.checked_sub(1) else { return };
+    let within = |(first, step): (usize, isize), size: usize| {
+        let reach = step.unsigned_abs().saturating_mul(steps);
+        first < size && if step < 0 { reach <= first } else { reach < size - first }
+    };
+    assert!(within(from, source.len()) && within(to, target.len()));
+    let (mut read, mut written) = (from.0, to.0);
+    for _ in 0..count {
+        // SAFETY: on each side the first and the last index are in range, without overflow, and this one lies between.
+        unsafe { *target.get_unchecked_mut(written) = *source.get_unchecked(read) };
+        (read, written) = (read.wrapping_add_signed(from.1), written.wrapping_add_signed(to.1));
+    }
+}
+
 /// Where the lines lie that a [`Sweep`] reads or writes, in elements.
 #[derive(Clone, Copy, Debug)]
 pub struct Lines {

@@ -29,7 +29,7 @@ impl Lanes {
     pub(crate) fn choose(task: &Task) -> Self {
         let (channels, width) = (task.channels.count, &task.tracks[2]);
         let interleaved = task.channels.from == 1 && channels > 1;
-        let short = width.outputs < 20 || width.stride > 1;
+        let short = width.outputs < 32 || width.stride > 1;
         if channels >= 4 && (short || interleaved && (channels % 4 == 0 || channels > 32)) {
             Self::Channels
         } else if interleaved && width.stride == 1 {
@@ -55,7 +55,7 @@ pub struct Scheme<T> {
 }
 
 /// Elements in a slab. With what is staged from it, it fits a second-level cache of 512 kB.
-const SLAB: usize = 48 << 10;
+const SLAB: usize = 64 << 10;
 
 /// Elements of a staged piece, which should stay in the first-level cache.
 const PIECE: usize = 5 << 10;
@@ -69,6 +69,21 @@ impl<T: Element> Scheme<T> {
             _ => task.tracks[2].outputs > 8,
         };
         Self { lanes, kernel: if wide { Kernel::new::<F, 2, 4, 1, 1>() } else { Kernel::new::<F, 8, 1, 1, 1>() } }
+    }
+
+    /// The scheme for pooling floats, in which the commonest windows take a row of taps at once.
+    pub fn pooling<F: Fold<T>>(task: &Task, lanes: Lanes) -> Self {
+        let Track { outputs, taps, stride, dilation, .. } = task.tracks[lanes.axis()];
+        let wide = lanes != Lanes::Channels || task.channels.count % 8 == 0;
+        let kernel = match (taps, stride) {
+            _ if const { !T::FLOAT } => return Self::new::<F>(task, lanes),
+            _ if !wide || outputs <= 2 || dilation > 1 => return Self::new::<F>(task, lanes),
+            (3, 1) => Kernel::new::<F, 4, 2, 3, 1>(),
+            (3, 2) => Kernel::new::<F, 4, 2, 3, 2>(),
+            (2, 2) => Kernel::new::<F, 4, 2, 2, 2>(),
+            _ => return Self::new::<F>(task, lanes),
+        };
+        Self { lanes, kernel }
     }
 
     /// The scheme for a depthwise convolution, in which neighbouring taps share their loads where they can.

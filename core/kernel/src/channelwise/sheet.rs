@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 
 use super::fold::Fold;
 use crate::Element;
-use crate::simd::{load, splat, unrolled, vectors, vectors_mut};
+use crate::simd::{load, load_at, splat, store_at, unrolled, vectors, vectors_mut};
 use crate::spaced::{Spaced, store_spaced};
 
 /// The cells under some of the taps. A cell outside `cells` is padding, so the bounds check does the padding too.
@@ -102,11 +102,13 @@ fn run<T: Element, F: Fold<T>, const R: usize, const W: usize, const K: usize, c
                 }
             }
             let (start, left) = (first * to + column * 4 * W, lanes - column * 4 * W);
-            if const { W == 1 } && left >= 4 && first + R <= outputs {
-                let mut results = [splat(F::pad()); R];
-                unrolled!(ROW < R => { results[ROW] = F::finish(states[ROW][0]) });
-                store_spaced(output, start, to, results);
-            } else if const { W > 1 } && left >= 4 * W {
+            if const { R > 2 } && left >= 4 * W && first + R <= outputs {
+                unrolled!(AT < W => {
+                    let mut results = [splat(F::pad()); R];
+                    unrolled!(ROW < R => { results[ROW] = F::finish(states[ROW][AT]) });
+                    store_spaced(output, start + 4 * AT, to, results);
+                });
+            } else if const { R <= 2 } && left >= 4 * W {
                 unrolled!(ROW < R => {
                     if first + ROW < outputs {
                         let at = start + ROW * to;
@@ -161,12 +163,16 @@ fn finish<T: Element, F: Fold<T>, const W: usize>(states: &[F::State; W], result
 
 /// Stores the first `lanes` of each `width` results, `to` apart.
 #[inline(never)]
-fn store_partly<T: Copy>(results: &[T], width: usize, lanes: usize, output: &mut [T], to: usize) {
+fn store_partly<T: Element>(results: &[T], width: usize, lanes: usize, output: &mut [T], to: usize) {
     for (row, results) in results.chunks_exact(width).enumerate() {
         let output = &mut output[row * to..][..lanes];
-        match lanes {
-            4 => output[..4].copy_from_slice(&results[..4]),
-            _ => output.copy_from_slice(&results[..lanes]),
-        }
+        // Lane by lane or vector by vector, since `memory.copy` is a call out of wasm.
+        unrolled!(AT < 4 => {
+            match lanes.saturating_sub(4 * AT) {
+                0 => continue,
+                rest @ 1..4 => [0, rest / 2, rest - 1].into_iter().for_each(|at| output[4 * AT + at] = results[4 * AT + at]),
+                _ => store_at(output, 4 * AT, load_at(results, 4 * AT)),
+            }
+        });
     }
 }

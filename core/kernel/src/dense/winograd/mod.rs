@@ -14,7 +14,6 @@ mod pack;
 mod points;
 mod transform;
 
-use fearless_simd::prelude::*;
 use stridelab_base::Result;
 
 use self::points::{MOST, Points};
@@ -22,7 +21,7 @@ use self::transform::Transform;
 use super::gemm::{self, Row, Segments};
 use super::writes_in_place;
 use crate::scratch::{LINE, Scratch};
-use crate::simd::{Lane, load, splat, unrolled, vectors};
+use crate::simd::{Lane, mean_square};
 use crate::spaced::{Lines, Sweep};
 use crate::task::{Frame, Task};
 
@@ -275,18 +274,4 @@ impl<T: Lane> Block<'_, T> {
         self.runs.clear();
         self.tiles = 0;
     }
-}
-
-/// The mean square of whole vectors, or infinity if one of them is not finite.
-fn mean_square<T: Lane>(values: &[T]) -> f64 {
-    let mut sums = [splat(T::default()); 8];
-    let (sets, rest) = vectors(values).as_chunks::<8>();
-    let add = |sum, value| T::mul_add(load(value), load(value), sum);
-    for set in sets {
-        unrolled!(AT < 8 => { sums[AT] = add(sums[AT], &set[AT]) });
-    }
-    let mut total = rest.iter().fold(splat(T::default()), add);
-    unrolled!(AT < 8 => { total += sums[AT] });
-    let sum = total.reduce_sum().exactly();
-    if sum.is_finite() { sum / values.len() as f64 } else { f64::INFINITY }
 }
