@@ -26,6 +26,8 @@ mod paint;
 pub mod photo;
 mod scene;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod theme;
 mod tour;
 mod words;

@@ -1,5 +1,7 @@
 //! A small input that fits, for code that was pasted without shapes.
 
+use stridelab_base::ErrorKind;
+
 use super::link::{Reading, links};
 use super::spatial_axes;
 use crate::program::{Extent, Groups, Node, Op, Operand, Program, Value, known};
@@ -61,6 +63,10 @@ impl Search<'_> {
             shapes.extend(later);
             self.reads -= 1;
             let (program, error) = read_partly(self.source, &shapes);
+            // Other sizes will not mend what is not understood, though another rank may.
+            if error.as_ref().is_some_and(|error| error.kind() != ErrorKind::Invalid) {
+                self.reads = self.reads.min(12);
+            }
             read = Some((program, error.is_some()));
         }
     }

@@ -7,7 +7,7 @@ mod raster;
 use stridelab_base::limits::{DIAGRAM_PIXELS, DIAGRAM_WIDTH};
 use stridelab_base::{Result, ensure, error};
 use stridelab_image::{GifEncoder, GifOptions, Pixels, encode_png};
-use stridelab_model::program::{Extent, Value};
+use stridelab_model::program::{Extent, Program, Value};
 use stridelab_model::run::evaluate;
 use stridelab_model::{Array, read, read_for, suggest_shapes};
 
@@ -39,6 +39,16 @@ pub struct Diagram {
     pub delay_ms: Option<f64>,
 }
 
+/// The scene of `program` with the values of a run on `operands`.
+pub(crate) fn supplied_scene(program: &Program, options: &Options, operands: &[Array]) -> Result<Scene> {
+    let supply = |value: Value| {
+        let array = evaluate(program, operands.to_vec(), &[value])?.swap_remove(0);
+        let shape = array.shape().iter().map(|&extent| extent as i64).collect();
+        Ok(Data { shape, element: Box::new(move |at| array.get(at as usize)) })
+    };
+    Scene::supplied(program, options, Some(&supply))
+}
+
 struct Sheet {
     scene: Scene,
     /// With the border, and in the file's pixels.
@@ -64,13 +74,7 @@ impl Sheet {
                         && shape.iter().zip(&given.shape).all(|(a, b)| a.is_none() || a == b);
                     ensure!(agree, Invalid, "the shapes and the operands disagree");
                 }
-                let program = read_for(source, operands)?;
-                let supply = |value: Value| {
-                    let array = evaluate(&program, operands.clone(), &[value])?.swap_remove(0);
-                    let shape = array.shape().iter().map(|&extent| extent as i64).collect();
-                    Ok(Data { shape, element: Box::new(move |at| array.get(at as usize)) })
-                };
-                Scene::supplied(&program, &options, Some(&supply))?
+                supplied_scene(&read_for(source, operands)?, &options, operands)?
             }
         };
         let size = (scene.size.x + 2.0 * BORDER, scene.size.y + 2.0 * BORDER);

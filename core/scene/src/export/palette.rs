@@ -24,9 +24,10 @@ impl Palette {
             }
         }
         let mut colours = Vec::new();
-        for (quarters, with_fills) in [(4, true), (2, true), (1, false), (3, false)] {
-            for (paint, _) in paints.iter().filter(|(_, is_fill)| with_fills || !is_fill) {
-                let percent = (u32::from(paint.percent) * quarters / 4) as u8;
+        // A fill's edge has one step, and thin lines and text have two.
+        for (sixths, of_fills) in [(6, true), (6, false), (3, true), (2, false), (4, false)] {
+            for (paint, _) in paints.iter().filter(|(_, is_fill)| *is_fill == of_fills) {
+                let percent = (u32::from(paint.percent) * sixths / 6) as u8;
                 let colour = theme.colour(Paint { percent, translucent: false, ..*paint });
                 colours.extend((colours.len() < MOST && !colours.contains(&colour)).then_some(colour));
             }

@@ -34,7 +34,12 @@ impl Table {
     pub fn new(program: &Program, explanation: &Explanation) -> Self {
         let row = |(layer, summary): (&Layer, &Summary)| {
             let cost = |count: Option<f64>| if count == Some(0.0) { String::new() } else { grouped(count) };
-            let detail = layer.label.iter().cloned().chain(settings(program, layer, summary));
+            let detail = layer
+                .label
+                .iter()
+                .filter(|label| label.parse::<u32>().is_err())
+                .cloned()
+                .chain(settings(program, layer, summary));
             Row {
                 op: summary.op.clone(),
                 detail: detail.collect::<Vec<_>>().join(" · "),

@@ -248,7 +248,7 @@ fn write(grid: &Grid, slot: Slot, cell: &Cell, drawing: &mut Drawing) {
         grid.cell - if grid.is_tilted() { 7.0 } else { 5.0 },
         (grid.down.y * 0.52).clamp(10.5, 15.0).min(grid.cell * 0.42).max(10.0),
     );
-    let text = number(value, if value.fract() == 0.0 { room / 5.4 } else { (room / 6.5).min(4.0) } as usize);
+    let text = number(value, if value.fract() == 0.0 { room / 5.9 } else { (room / 6.5).min(4.0) } as usize);
     let size = size.min(room / width(&text, 1.0, cell.lit));
     drawing.texts.push(Text {
         at: grid.centre(slot),
