@@ -67,7 +67,8 @@ pub(crate) fn number(value: f64, room: usize) -> String {
         );
     }
     let (mut scaled, mut exponent) = (size, 0);
-    let step = if (1.0..999e9).contains(&size) { (1000.0, 3) } else { (10.0, 1) };
+    let fits_suffix = (whole.len() - 1) % 3 + 2 <= room.max(3);
+    let step = if (1.0..999e9).contains(&size) && fits_suffix { (1000.0, 3) } else { (10.0, 1) };
     while scaled >= step.0 - 0.5 {
         (scaled, exponent) = (scaled / step.0, exponent + step.1);
     }

@@ -5,6 +5,7 @@ use crate::theme::{Paint, Role, Theme};
 
 /// One is left for the encoder, to mark pixels that have not changed.
 const MOST: usize = 255;
+const PALE: u8 = 25;
 const CACHED: usize = 1 << 12;
 
 pub(super) struct Palette {
@@ -24,9 +25,10 @@ impl Palette {
             }
         }
         let mut colours = Vec::new();
-        // A fill's edge has one step, and thin lines and text have two.
+        // Thin lines and text have two steps, and a fill's edge has one unless the fill is too pale for it to show.
         for (sixths, of_fills) in [(6, true), (6, false), (3, true), (2, false), (4, false)] {
-            for (paint, _) in paints.iter().filter(|(_, is_fill)| *is_fill == of_fills) {
+            let shows = |paint: &Paint| sixths == 6 || paint.percent > PALE;
+            for (paint, _) in paints.iter().filter(|(paint, is_fill)| *is_fill == of_fills && shows(paint)) {
                 let percent = (u32::from(paint.percent) * sixths / 6) as u8;
                 let colour = theme.colour(Paint { percent, translucent: false, ..*paint });
                 colours.extend((colours.len() < MOST && !colours.contains(&colour)).then_some(colour));

@@ -57,7 +57,7 @@ pub(super) fn window(frame: &Frame<'_>, drawing: &mut Drawing) {
         let (near, far) = (field.corners(first, last, 0.0), field.corners([last[0], first[1], first[2]], last, 0.0));
         let corners = spots.corners(spot, spot, 0.0);
         for (at, from) in [near[0], far[1], far[2], near[3]].into_iter().enumerate() {
-            drawing.line(from, corners[at], 1.25, Role::Kernel.veil(60));
+            drawing.line(from, corners[at], 1.0, Role::Kernel.veil(70));
         }
         drawing.shape(&corners, 0.0, Pen::Line(2.0), Role::Kernel.solid());
     }
