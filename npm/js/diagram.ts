@@ -30,7 +30,17 @@ export interface DiagramOptions {
   /** Which of the input channels that its filter reads to show. Default: 0. */
   inputChannel?: number;
   /** Values for the kernel. */
-  kernel?: "mixed" | "vertical-edges" | "horizontal-edges" | "sharpen" | "ones" | "identity" | "counting";
+  kernel?:
+    | "mixed"
+    | "vertical-edges"
+    | "horizontal-edges"
+    | "sharpen"
+    | "outline"
+    | "emboss"
+    | "blur"
+    | "ones"
+    | "identity"
+    | "counting";
   /** Values for the input. */
   input?: "mixed" | "counting" | "ones" | "edge" | "impulse";
   /** Values typed into cells, as a share link's `edits` has them. */

@@ -71,6 +71,12 @@ test("the photograph follows the controls and the kernel, and the loupe gives th
   );
 });
 
+test("a window may outgrow the layer's own small input", async (t) => {
+  const page = await open(t, `${VIEW}&size=80`);
+  await page.getByRole("spinbutton", { name: "Dilation width" }).fill("10");
+  await expectText(size(page, "Output"), /^62 × 53$/);
+});
+
 test("a 12-megapixel photograph keeps its orientation, at any size", async (t) => {
   const page = await open(t, VIEW);
   await choose(page, await sidewaysPhoto(page, 4000, 3000));

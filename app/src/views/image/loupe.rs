@@ -136,10 +136,13 @@ impl Lens {
     }
 }
 
+/// A cell's number and its colour.
+type Look = (Option<f32>, Option<[u8; 3]>);
+
 fn close_up(loupe: &Loupe, channel: usize) -> AnyView {
     let (columns, rows) = (loupe.columns, loupe.taps.len() / loupe.columns.max(1));
-    let grid = |class: &'static str, sign: &'static str, read: fn(&Tap) -> (Option<f32>, Option<[u8; 3]>)| {
-        let cell = |(value, pixel): (Option<f32>, Option<[u8; 3]>)| {
+    let grid = |class: &'static str, sign: &'static str, read: fn(&Tap) -> Look| {
+        let cell = |(value, pixel): Look| {
             let text = value.filter(|_| rows.max(columns) <= NUMBERED_TAPS).map(|value| number(value, 4));
             view! { <span style=pixel.map(swatch)>{text}</span> }
         };

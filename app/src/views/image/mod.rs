@@ -21,7 +21,7 @@ use crate::state::State;
 /// Makes the view.
 pub fn draw(state: State) -> AnyView {
     let picture = expect_context::<Picture>();
-    let (editor, size) = (Editor::new(picture), state.key("size", "1280"));
+    let (editor, size) = (Editor::growing(picture), state.key("size", "1280"));
     let darkroom = Darkroom::new(picture, Signal::derive(move || size.number().or(Some(i64::from(i32::MAX)))));
     let lens = Lens::new(darkroom);
     let unread = Signal::derive(move || (*picture.reading.get()).as_ref().err().cloned());

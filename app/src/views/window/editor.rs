@@ -27,6 +27,8 @@ pub struct Editor {
     pub current: Shared<Option<Settings>>,
     /// The settings that there last were, so that the controls keep their place while the code is being typed.
     pub shown: Memo<Option<Settings>>,
+    /// Extents for the input to take in turn, until a window that did not fit it does.
+    roomier: &'static [i64],
     /// With the source and shapes that it is about.
     outcome: RwSignal<Option<(Outcome, [String; 2])>>,
 }
@@ -38,7 +40,12 @@ impl Editor {
         });
         let shown =
             Memo::new(move |last: Option<&Option<Settings>>| (*current.get()).clone().or_else(|| last?.clone()));
-        Self { picture, current, shown, outcome: RwSignal::new(None) }
+        Self { picture, current, shown, roomier: &[], outcome: RwSignal::new(None) }
+    }
+
+    /// For a view that has an input of its own, and no control for the layer's: that grows to fit the window.
+    pub fn growing(picture: Picture) -> Self {
+        Self { roomier: &[12, 24, 64, 256], ..Self::new(picture) }
     }
 
     fn text(self) -> [String; 2] {
@@ -65,7 +72,14 @@ impl Editor {
     fn apply(self, asked: edit::Change, change: Change) {
         let Self { picture, .. } = self;
         let (Ok(reading), Some(layer)) = (&*picture.reading.get(), picture.with(Scene::layer)) else { return };
-        let outcome = match edit::apply(&picture.state.source.peek(), &reading.shapes, layer, asked) {
+        let source = picture.state.source.peek();
+        let with_room = |&extent: &i64| {
+            let grow = edit::Change::Number(edit::Number::Input, None, extent);
+            let grown = edit::apply(&source, &reading.shapes, layer, grow).ok()?;
+            edit::apply(&grown.source, &grown.shapes, grown.layer, asked).ok()
+        };
+        let edited = edit::apply(&source, &reading.shapes, layer, asked);
+        let outcome = match edited.or_else(|error| self.roomier.iter().find_map(with_room).ok_or(error)) {
             Ok(Edited { source, shapes, layer, remark }) => {
                 picture.state.update(change, &|address| {
                     address.set("source", &source);
