@@ -24,7 +24,9 @@ interface Frame {
 }
 
 const SWEEP = { longest: 480, delayMs: 700, captionHeight: 32 };
+const QUICK_MS = 300;
 
+let isCold = true;
 let decoded: { id: string; bitmap: ImageBitmap } | undefined;
 let prepared: { key: string; image: ImageData; photo: Handle<Photo> } | undefined;
 
@@ -103,7 +105,11 @@ export async function filterPicture(picture: Picture, request: string, held: str
   const { key, image, photo } = await prepare(picture);
   const input = key === held ? undefined : { key, data: image.data.slice(), width: image.width, height: image.height };
   try {
-    return { input, output: request ? filter(photo, request) : undefined };
+    let output = request ? filter(photo, request) : undefined;
+    // The first run's time is mostly the browser compiling the code, so a quick one is run again.
+    if (output && isCold && output.ms < QUICK_MS) output = filter(photo, request);
+    isCold &&= !output;
+    return { input, output };
   } catch (error) {
     return { input, refusal: (error as Error).message };
   }
