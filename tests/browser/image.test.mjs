@@ -40,10 +40,12 @@ async function sidewaysPhoto(page, width, height) {
     { width, height },
   );
   const jpeg = Buffer.from(address.split(",")[1], "base64");
-  const exif = Buffer.from(
-    "ffe10022457869660000" + "4d4d002a00000008" + "0001" + "011200030000000100060000" + "00000000",
-    "hex",
-  );
+  const [marker, tiffHeader, orientation] = [
+    "ffe10022457869660000",
+    "4d4d002a000000080001",
+    "011200030000000100060000",
+  ];
+  const exif = Buffer.from(`${marker}${tiffHeader}${orientation}00000000`, "hex");
   return Buffer.concat([jpeg.subarray(0, 2), exif, jpeg.subarray(2)]);
 }
 
