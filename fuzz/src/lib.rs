@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use stridelab_core::model::program::Extent;
+use stridelab_core::model::explain::work;
+use stridelab_core::model::program::{Extent, Program, volume};
 use stridelab_core::scene::address::parse_shapes;
 use stridelab_core::{ErrorKind, Result};
 
@@ -22,6 +23,12 @@ pub fn judge<T>(result: Result<T>, source: &str) -> Option<T> {
     assert_ne!(error.kind(), ErrorKind::Internal, "{error}");
     assert!(error.span().is_none_or(|span| source.get(span.start..span.end).is_some()), "bad span: {error:?}");
     None
+}
+
+/// Whether `program` runs in milliseconds, if at all. A larger one would slow the search, and find nothing new.
+pub fn is_small(program: &Program) -> bool {
+    let elements = |value| program.shape(value).and_then(volume).unwrap_or(0);
+    program.values().all(|value| elements(value) <= 20_000) && work(program).is_none_or(|work| work <= 2e6)
 }
 
 /// What stands in for a number: small ones, which keep a model valid, and those at the edges of the integer types.

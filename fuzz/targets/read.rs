@@ -6,7 +6,7 @@ use stridelab_core::model::compare::{Side, compare};
 use stridelab_core::model::program::Framework;
 use stridelab_core::model::translate::translate;
 use stridelab_core::model::{Explanation, edit, read_partly};
-use stridelab_fuzz::{judge, mutate_numbers, shapes_and_source};
+use stridelab_fuzz::{is_small, judge, mutate_numbers, shapes_and_source};
 
 mutate_numbers!();
 
@@ -23,7 +23,7 @@ fuzz_target!(|input: &[u8]| {
         return;
     }
     let target = Framework::ALL[input.iter().map(|&byte| usize::from(byte)).sum::<usize>() % Framework::ALL.len()];
-    if let Some(translation) = judge(translate(source, target, &shapes), source) {
+    if let Some(translation) = judge(translate(source, target, &shapes), source).filter(|_| is_small(&program)) {
         let answer = compare(Side { source, shapes: &shapes }, Side { source: &translation.code, shapes: &shapes });
         assert!(answer.is_ok() || answer.is_err_and(|error| error.kind() != stridelab_core::ErrorKind::Internal));
     }

@@ -3,12 +3,8 @@
 
 use libfuzzer_sys::fuzz_target;
 use stridelab_core::model::program::Element;
-use stridelab_core::model::{Array, explain, read, read_for, run, suggest_shapes};
-use stridelab_fuzz::{judge, mutate_numbers, shapes_and_source};
-
-/// More than this would slow the search, and find nothing that less does not.
-const MOST_ELEMENTS: usize = 20_000;
-const MOST_WORK: f64 = 2e6;
+use stridelab_core::model::{Array, read, read_for, run, suggest_shapes};
+use stridelab_fuzz::{is_small, judge, mutate_numbers, shapes_and_source};
 
 const VALUES: [f64; 13] = [0.0, 1.0, 2.0, 3.0, 1.0, 0.0, 2.0, -1.0, 0.5, -128.0, 2147483647.0, f64::INFINITY, f64::NAN];
 
@@ -18,19 +14,17 @@ fn check(input: &[u8]) -> Option<()> {
     let (shapes, source) = shapes_and_source(input)?;
     judge(read(source, &shapes), source)?;
     let shapes = suggest_shapes(source, &shapes).unwrap_or(shapes);
-    let program = judge(read(source, &shapes), source)?;
+    let program = judge(read(source, &shapes), source).filter(is_small)?;
     let salt: usize = input.iter().map(|&byte| usize::from(byte)).sum();
     let mut operands = Vec::new();
     for operand in &program.operands {
         let shape = run::extents(&program, operand.value).ok()?;
-        (shape.iter().product::<usize>() <= MOST_ELEMENTS).then_some(())?;
         let others = [Element::Int32, Element::Int8, Element::Uint8];
         let element = others.get(salt % 11).copied().unwrap_or(program.type_of(operand.value).element);
         let value = &mut |at| VALUES[(at * 5 + salt) % (1 + salt % VALUES.len())];
         operands.push(Array::from_fn(element, &shape, value).ok()?);
     }
-    let program = judge(read_for(source, &operands), source)?;
-    explain::work(&program).filter(|&work| work <= MOST_WORK)?;
+    let program = judge(read_for(source, &operands), source).filter(is_small)?;
     let results = judge(run(source, operands), source)?;
     assert_eq!(results.len(), program.results.len());
     for (result, &value) in results.iter().zip(&program.results) {
