@@ -21,7 +21,7 @@ const texts = new Map([
     '<script type="module" src="lib/element.js"></script><stride-lab source="nn.MaxPool2d(2)"></stride-lab>',
   ],
 ]);
-const server = await serve({ "/": join(ROOT, "dist") }, texts);
+const server = await serve({ "/": join(ROOT, "dist") }, { texts });
 const browser = await launchChromium();
 
 /** @type {object[]} */
