@@ -1,5 +1,6 @@
 //! The playground's views. Each has a folder here and a stylesheet in `static/styles`.
 
+pub mod compare;
 pub mod image;
 pub mod lessons;
 pub mod memory;
@@ -24,7 +25,7 @@ pub struct View {
 pub const VIEWS: &[View] = &[
     View { tab: "", title: "Window", draw: window::draw },
     View { tab: "network", title: "Network", draw: network::draw },
-    // Compare
+    View { tab: "compare", title: "Compare", draw: compare::draw },
     View { tab: "image", title: "Image", draw: image::draw },
     View { tab: "memory", title: "Memory", draw: memory::draw },
     View { tab: "lessons", title: "Lessons", draw: lessons::draw },

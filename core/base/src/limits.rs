@@ -77,3 +77,6 @@ pub const PHOTO_WORK: f64 = 1e10;
 
 /// Taps of a kernel that filters a photograph: 64 by 64.
 pub const PHOTO_TAPS: i64 = 1 << 12;
+
+/// Work that the Compare view spends on running one side, between keystrokes: the ResNet stem on a photograph, twice.
+pub const COMPARED_WORK: f64 = 4e8;

@@ -84,7 +84,7 @@ pub(super) fn layers(sides: &[Lined; 2]) -> Vec<Note> {
     for (a, b) in left.iter().zip(right).filter(|_| left.len() == right.len()) {
         let layer = Some(sides[0].program.nodes[a.node].layer);
         notes.extend(
-            Pair { slides: [a, b].map(|it: &Folded| &it.slide), titles: titles(sides) }
+            Layers { slides: [a, b].map(|it: &Folded| &it.slide), titles: titles(sides) }
                 .causes()
                 .into_iter()
                 .map(|note| Note { layer, ..note }),
@@ -95,7 +95,7 @@ pub(super) fn layers(sides: &[Lined; 2]) -> Vec<Note> {
 
 type Number = fn(&Axis) -> i64;
 
-struct Pair<'a> {
+struct Layers<'a> {
     slides: [&'a Slide; 2],
     titles: [&'static str; 2],
 }
@@ -112,7 +112,7 @@ fn operation(slide: &Slide) -> String {
     format!("{name} in {}-D", slide.rank())
 }
 
-impl Pair<'_> {
+impl Layers<'_> {
     /// A note whose second sentence says what each side does.
     fn contrast(&self, kind: &'static str, heading: &str, does: &dyn Fn(usize) -> String) -> Note {
         note(kind, format!("{heading}. {} {}, and {} {}.", self.titles[0], does(0), self.titles[1], does(1)))

@@ -58,12 +58,12 @@ fn operand(side: &Lined, index: usize, seed: u64) -> Result<Array> {
     })
 }
 
-fn run(side: &Lined, seed: u64) -> Result<Array> {
+fn run(side: &Lined, seed: u64, budget: f64) -> Result<Array> {
     let program = side.program;
     let sized = program.operands.iter().all(|it| program.shape(it.value).is_some_and(|shape| !shape.contains(&None)));
     ensure!(sized, Invalid, "these have to be run to be compared; give the whole shape of every operand");
-    let (needed, most) = (work(program).unwrap_or_default(), stridelab_base::limits::WORK);
-    ensure!(needed <= most, Limit, "these have to be run to be compared, and that is past the limit of {most} steps");
+    let fits = work(program).is_some_and(|work| work <= budget);
+    ensure!(fits, Limit, "these have to be run to be compared, and are too large for that; give smaller shapes");
     let operands = (0..side.operands.len()).map(|index| operand(side, index, seed)).collect::<Result<_>>()?;
     let result = evaluate(program, operands, &[side.result])?.swap_remove(0);
     let Some(Roles { dims, .. }) = &side.result_roles else { return Ok(result) };
@@ -79,8 +79,8 @@ fn run(side: &Lined, seed: u64) -> Result<Array> {
     })
 }
 
-pub(super) fn run_both(sides: &[Lined; 2], seed: u64) -> Result<Outputs> {
-    let arrays = [run(&sides[0], seed)?, run(&sides[1], seed)?];
+pub(super) fn run_both(sides: &[Lined; 2], seed: u64, budget: f64) -> Result<Outputs> {
+    let arrays = [run(&sides[0], seed, budget)?, run(&sides[1], seed, budget)?];
     let largest = arrays[0].numbers().filter(|number| number.is_finite()).fold(0.0, |most: f64, it| most.max(it.abs()));
     let whole = arrays.iter().all(|array| array.element().is_integer());
     let spatial = sides[0].result_roles.as_ref().map_or(2, |roles| roles.dims.spatial.len());

@@ -5,8 +5,14 @@
 
 mod causes;
 mod data;
+mod excerpt;
+mod pairs;
 mod roles;
 
+pub use excerpt::{Cell, Excerpt};
+pub use pairs::{PAIRS, Pair};
+
+use stridelab_base::limits::WORK;
 use stridelab_base::{Result, ensure};
 
 use crate::explain::work;
@@ -45,19 +51,19 @@ pub struct Outputs {
     /// The left side's, then the right side's.
     pub arrays: [Array; 2],
     /// How many of the last axes are spatial.
-    pub spatial: usize,
+    spatial: usize,
     /// The largest difference that rounding explains.
     tolerance: f64,
 }
 
 impl Outputs {
-    /// Runs both on small whole numbers. It fails if they do not take the same data.
-    pub fn of(left: &Program, right: &Program) -> Result<Self> {
+    /// Runs both on small whole numbers. It fails if they do not take the same data, or if one is more work than `budget`.
+    pub fn of(left: &Program, right: &Program, budget: f64) -> Result<Self> {
         let graphs = [Graph::new(left), Graph::new(right)];
         let sides = Lined::pair(&graphs);
         let mismatch = causes::operands(&sides).into_iter().next();
         ensure!(mismatch.is_none(), Invalid, "{}", mismatch.map(|note| note.message).unwrap_or_default());
-        data::run_both(&sides, 0)
+        data::run_both(&sides, 0, budget)
     }
 
     /// Whether two of their numbers differ by more than rounding.
@@ -82,7 +88,8 @@ pub fn compare(left: Side, right: Side) -> Result<Comparison> {
 pub fn shapes_like(left: &Program, right: &str) -> Option<Vec<Vec<Extent>>> {
     let right = read(right, &[]).ok()?;
     let graphs = [Graph::new(left), Graph::new(&right)];
-    Lined::pair(&graphs)[1].shapes_from(&Lined::pair(&graphs)[0])
+    let [left, right] = Lined::pair(&graphs);
+    right.shapes_from(&left)
 }
 
 fn note(kind: &'static str, message: String) -> Note {
@@ -92,11 +99,16 @@ fn note(kind: &'static str, message: String) -> Note {
 impl Comparison {
     /// Compares two programs that have been read.
     pub fn of(left: &Program, right: &Program) -> Result<Self> {
+        Self::within(left, right, WORK)
+    }
+
+    /// The same, but it refuses to run a side that is more work than `budget`.
+    pub fn within(left: &Program, right: &Program, budget: f64) -> Result<Self> {
         let graphs = [Graph::new(left), Graph::new(right)];
         let sides = Lined::pair(&graphs);
         let mut differences = causes::operands(&sides);
         if differences.is_empty() {
-            differences = values(&sides)?;
+            differences = values(&sides, budget)?;
             differences.extend(causes::indices(&sides));
         } else {
             differences.extend(causes::layers(&sides));
@@ -112,7 +124,7 @@ impl Comparison {
 }
 
 /// Why the first results differ, given that the operands line up.
-fn values(sides: &[Lined; 2]) -> Result<Vec<Note>> {
+fn values(sides: &[Lined; 2], budget: f64) -> Result<Vec<Note>> {
     let shapes = sides.each_ref().map(Lined::result_shape);
     let mut notes = causes::layers(sides);
     if shapes[0] != shapes[1] {
@@ -132,7 +144,7 @@ fn values(sides: &[Lined; 2]) -> Result<Vec<Note>> {
         }
     }
     for seed in if quick { 0..6 } else { 1..2 } {
-        let outputs = data::run_both(sides, seed)?;
+        let outputs = data::run_both(sides, seed, budget)?;
         let (count, all) = (outputs.differing().unwrap_or(1), outputs.arrays[0].numbers().count());
         if count > 0 {
             let message = format!("The numbers differ. On the same data, {count} of {all} outputs disagree.");

@@ -14,7 +14,7 @@ pub use settings::{AxisSettings, Change, Number, Operation, PaddingRule, Setting
 
 use stridelab_base::{Result, error};
 
-use crate::program::{Extent, Framework, Origin, Program, Role, Whole};
+use crate::program::{Extent, Framework, Node, Op, Origin, Program, Role, Whole};
 use crate::read_partly;
 use crate::slide::Graph;
 use crate::translate::write::{Syntax, Writer};
@@ -69,6 +69,24 @@ pub fn apply(source: &str, shapes: &[Vec<Extent>], layer: usize, change: Change)
         .ok_or_else(|| error!(Unsupported, "this {} code cannot be changed to {}", framework.title(), edit.subject()))
 }
 
+/// The port of a lone layer that people write by eye, from PyTorch to Keras or from anything else to PyTorch: "same"
+/// for half a kernel of padding and the reverse, and the other framework's defaults. It need not give the same numbers.
+pub fn hasty_port(program: &Program) -> Option<String> {
+    let Unit { folded, mut settings, .. } =
+        Unit::find(&Graph::new(program), 0).filter(|_| program.layers.len() == 1)?;
+    let to_keras = program.framework == Framework::PyTorch;
+    if settings.padding != PaddingRule::Valid {
+        settings.padding = if to_keras { PaddingRule::Same } else { PaddingRule::Custom };
+        for axis in &mut settings.axes {
+            let half = (axis[Number::Kernel] - 1) * axis[Number::Dilation] / 2;
+            (axis[Number::Before], axis[Number::After]) = (half, half);
+        }
+    }
+    (settings.ceil_mode, settings.count_padding) = (false, !to_keras && settings.operation == Operation::AveragePool);
+    let target = if to_keras { Framework::Keras } else { Framework::PyTorch };
+    Some(Draft::new(&settings, &folded.slide, target, true, folded.bias.is_some())?.listing(["x", "w", "b"]).text())
+}
+
 /// A change that is being made.
 struct Edit<'a> {
     text: &'a str,
@@ -87,8 +105,12 @@ impl Edit<'_> {
         let own = |layer: usize| {
             self.unit.nodes().chain(self.unit.folded.adds_bias).any(|node| self.program.nodes[node].layer == layer)
         };
-        let constant = |node: &crate::program::Node| self.program.uniform(node.outputs[0]).is_some();
-        self.program.nodes.iter().all(|node| own(node.layer) || constant(node))
+        let aside = |node: &Node| {
+            let made = node.outputs[0];
+            self.program.uniform(made).is_some()
+                || Some(self.program.before(made, Op::rearranges)) == self.unit.folded.bias
+        };
+        self.program.nodes.iter().all(|node| own(node.layer) || aside(node))
     }
 
     /// Whether the layer holds its weights.
@@ -194,7 +216,7 @@ impl Edit<'_> {
     fn read_back(&self, mut source: String, mut shapes: Vec<Shape>, from: usize, draft: &Draft) -> Option<Edited> {
         let (program, failure) = read_partly(&source, &shapes);
         // A later layer may no longer fit. The page says so, and the user can go on to fix it.
-        (failure.is_none() || !self.is_lone()).then_some(())?;
+        (failure.is_none() || !(self.is_lone() || self.syntax.states_types())).then_some(())?;
         let graph = Graph::new(&program);
         let mut units = (from..program.layers.len()).filter_map(|layer| Some((layer, Unit::find(&graph, layer)?)));
         let (mut layer, unit) = units.next().filter(|(_, unit)| unit.settings.equivalent(&self.wanted))?;

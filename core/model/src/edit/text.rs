@@ -2,7 +2,8 @@
 
 use stridelab_base::Span;
 
-use crate::program::{self, Extent, Origin, Program};
+use crate::program::{self, Extent, Op, Origin, Program};
+use crate::slide::Graph;
 use crate::translate::print::graph::extents;
 use crate::translate::write::{Call, Form, Syntax, joined};
 
@@ -152,8 +153,13 @@ pub(super) fn has_loose_types(text: &str, program: &Program, syntax: Syntax) -> 
 
 /// The text with the types of operands and computed tensors rewritten: each to its shape if `known` says so, or to `?`.
 pub(super) fn retyped(text: &str, program: &Program, syntax: Syntax, known: &dyn Fn(&Origin) -> bool) -> String {
+    let graph = Graph::new(program);
     let splice = |&(value, span): &(program::Value, Span)| {
-        let (origin, shape) = (program.origin(value), program.shape(value)?);
+        // Nothing but its own type gives a broadcast its shape, so it takes that of the op that it serves.
+        let spread = program.producer(value).filter(|node| matches!(node.op, Op::Broadcast(_)));
+        let served = spread.and_then(|_| graph.readers(value).first()).map(|&reader| &program.nodes[reader]);
+        let like = served.filter(|node| matches!(node.op, Op::Binary(_))).map_or(value, |node| node.outputs[0]);
+        let (origin, shape) = (program.origin(value), program.shape(like)?);
         let shape = if known(origin) { shape.to_vec() } else { vec![None; shape.len()] };
         (!matches!(origin, Origin::Constant(_))).then_some((extents_span(text, span, syntax)?, extents(syntax, &shape)))
     };

@@ -139,11 +139,12 @@ impl<'a> Graph<'a> {
 
     /// The vector that `add` adds along the channels of a convolution that has no bias.
     fn bias(&self, folded: &Folded, add: &Node) -> Option<Value> {
-        let (slide, shape) = (&folded.slide, self.program.shape(add.inputs[1])?);
+        let added = self.program.before(add.inputs[1], |op| matches!(op, Op::Broadcast(_)));
+        let (slide, shape) = (&folded.slide, self.program.shape(added)?);
         (slide.reduction.is_none() && folded.bias.is_none() && slide.outputs.is_some()).then_some(())?;
         let from_end = slide.form.output.rank() - slide.form.output.channel?;
         let channel = shape.len().checked_sub(from_end).filter(|_| shape.len() <= slide.form.output.rank())?;
-        let vector = self.program.before(add.inputs[1], |op| match op {
+        let vector = self.program.before(added, |op| match op {
             Op::Slice(subscript) => {
                 subscript.iter().all(|&it| matches!(it, Index::ALL | Index::NewAxis | Index::Ellipsis))
             }

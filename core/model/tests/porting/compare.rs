@@ -1,5 +1,7 @@
-use stridelab_model::compare::{Comparison, Side, compare};
+use stridelab_model::compare::{Comparison, Outputs, PAIRS, Side, compare, shapes_like};
+use stridelab_model::edit::hasty_port;
 use stridelab_model::program::Framework;
+use stridelab_model::read;
 use stridelab_model::translate::translate;
 
 use crate::random::{Random, close, result};
@@ -80,4 +82,32 @@ fn the_matching_line_matches() {
     let left = ("layers.Conv2D(1, 3, strides=2, padding='same')", "1x8x8x1");
     let matching = compared(left, ("nn.Conv2d(1, 1, 3, stride=2, padding=1)", "1x1x8x8")).matching.unwrap();
     assert!(compared(left, (&matching, "1x1x8x8")).same, "{matching}");
+}
+
+#[test]
+fn each_built_in_pair_has_its_verdict() {
+    let verdicts = ["padding-side", "dropped-window", "divisor", "flipped-kernel", "", "", "", ""];
+    for (pair, verdict) in PAIRS.iter().zip(verdicts) {
+        // The photograph is cut down, since tests are not optimised. The browser test runs it whole.
+        let small = pair.sides.map(|side| side.1.replace("224", "12"));
+        let [left, right] = [0, 1].map(|side| (pair.sides[side].0, small[side].as_str()));
+        let comparison = compared(left, right);
+        assert_eq!(comparison.differences.first().map_or("", |note| note.kind), verdict, "{}", pair.title);
+
+        let programs = [left, right].map(|side| read(side.0, &shapes(side.1)).unwrap());
+        let excerpt = Outputs::of(&programs[0], &programs[1], 1e9).unwrap().excerpt(8);
+        assert_eq!(excerpt.rows.concat().concat().iter().any(|cell| cell.differs), !comparison.same, "{}", pair.title);
+        if let Some(matching) = comparison.matching {
+            let like = shapes_like(&programs[0], &matching).unwrap();
+            assert!(Comparison::of(&programs[0], &read(&matching, &like).unwrap()).unwrap().same, "{matching}");
+        }
+    }
+}
+
+#[test]
+fn a_hasty_port_has_the_usual_mistake() {
+    let keras = read("layers.Conv2D(1, 3, strides=2, padding='same')", &shapes("1x6x6x1")).unwrap();
+    let port = hasty_port(&keras).unwrap();
+    assert_eq!(port, "nn.Conv2d(1, 1, 3, stride=2, padding=1)");
+    assert_eq!(shapes_like(&keras, &port), Some(shapes("1x1x6x6")));
 }

@@ -71,11 +71,12 @@ pub(crate) fn name_operands(graph: &Graph) -> Vec<String> {
     let program = graph.program;
     let mut names = vec![String::new(); program.operands.len()];
     let numbered = |stem: &str, count: usize| if count <= 1 { stem.to_owned() } else { format!("{stem}{count}") };
-    let root =
-        |value: Value| match program.origin(program.before(value, |op| op.rearranges() || matches!(op, Op::Pad(..)))) {
-            Origin::Operand(index) => Some(*index),
-            _ => None,
-        };
+    let root = |value: Value| match program
+        .origin(program.before(value, |op| op.rearranges() || matches!(op, Op::Pad(..) | Op::Cast(_) | Op::Binary(_))))
+    {
+        Origin::Operand(index) => Some(*index),
+        _ => None,
+    };
     let mut layers = 0;
     let mut biased = true;
     for item in schedule(graph) {
