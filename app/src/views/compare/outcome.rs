@@ -1,7 +1,7 @@
 //! Reads the right side to suit the left, and compares them within what the page can spare.
 
 use stridelab_core::Result;
-use stridelab_core::base::limits::COMPARED_WORK;
+use stridelab_core::limits::COMPARED_WORK;
 use stridelab_core::model::compare::{Comparison, Excerpt, Outputs, shapes_like};
 use stridelab_core::model::edit::hasty_port;
 use stridelab_core::model::program::Framework;

@@ -1,5 +1,7 @@
 //! Settings, written by a framework's writer: the layer's own call, and the recipe round it if it needs one.
 
+use stridelab_base::window::Rounding;
+
 use super::{Number, Operation, Settings};
 use crate::program::{Extent, Framework, Whole};
 use crate::slide::Slide;
@@ -30,6 +32,9 @@ impl Draft {
         let mut plan = Plan::new(Writer::of(framework), Style { native: true, layers, literal: true });
         let (mut slide, rank) = (settings.slide(Some(like)), settings.axes.len());
         (rank >= plan.writer.least_axes).then_some(())?;
+        if framework == Framework::WebNn && settings.ceil_mode {
+            slide = slide.map(&|_, window| window.rounding = Rounding::Ceil);
+        }
         let whole = like.form.input.rank() == rank + 2;
         let dims =
             plan.choose_layout(plan.writer.inputs, whole.then(|| (like.form.input.clone(), Whole::Outputs)), rank)?.0;

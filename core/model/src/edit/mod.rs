@@ -14,7 +14,7 @@ pub use settings::{AxisSettings, Change, Number, Operation, PaddingRule, Setting
 
 use stridelab_base::{Result, error};
 
-use crate::program::{Extent, Framework, Node, Op, Origin, Program, Role, Whole};
+use crate::program::{Extent, Framework, Node, Op, Origin, Program, Role, Unpool, Whole};
 use crate::read_partly;
 use crate::slide::Graph;
 use crate::translate::write::{Syntax, Writer};
@@ -132,8 +132,10 @@ impl Edit<'_> {
         let (framework, layers) = (self.program.framework, self.is_layer());
         let written = &self.program.layers[self.program.nodes[self.unit.folded.node].layer].call;
         let new = self.draft(&self.wanted, framework, layers)?;
-        let old =
-            self.draft(&self.unit.settings, framework, layers).filter(|old| old.call().callee == new.call().callee);
+        let family = |draft: &Draft| draft.call().callee.replace(['1', '2', '3'], "");
+        let family =
+            |draft: &Draft| if self.syntax.states_types() { draft.call().callee.clone() } else { family(draft) };
+        let old = self.draft(&self.unit.settings, framework, layers).filter(|old| family(old) == family(&new));
         let patch = |old: &crate::translate::write::Call| text::patch(self.text, written, old, new.call(), self.syntax);
         let patched = old.as_ref().filter(|old| old.recipe() == new.recipe()).and_then(|old| patch(old.call()));
         if let Some(edited) = patched.and_then(|it| self.settle(text::spliced(self.text, it), &new, true)) {
@@ -221,7 +223,11 @@ impl Edit<'_> {
         let mut units = (from..program.layers.len()).filter_map(|layer| Some((layer, Unit::find(&graph, layer)?)));
         let (mut layer, unit) = units.next().filter(|(_, unit)| unit.settings.equivalent(&self.wanted))?;
         if self.wanted.operation == Operation::Unpool {
-            layer = program.nodes[unit.nodes().max()?].layer;
+            let unpool = &program.nodes[unit.nodes().max()?];
+            let Op::Unpool(Unpool { windows, .. }) = &unpool.op else { return None };
+            let mut pairs = windows.iter().zip(unit.folded.slide.windows());
+            pairs.all(|(own, pool)| (own.taps, own.stride) == (pool.taps, pool.stride)).then_some(())?;
+            layer = unpool.layer;
         }
         let syntax = Writer::of(program.framework).syntax;
         if syntax.states_types() && !program.types.is_empty() {
@@ -246,7 +252,12 @@ impl Edit<'_> {
         let (strided, dilated) = (any(|axis| axis[Number::Stride] > 1), any(|axis| axis[Number::Dilation] > 1));
         let setting = match self.change {
             Change::Operation(_) if !wanted.operation.has_filter() && !wanted.operation.rounds() => "",
-            Change::Rank(rank) if self.program.framework == Framework::WebNn || rank == 1 => " over this many axes",
+            Change::Rank(rank)
+                if self.program.framework == Framework::WebNn
+                    || rank < Writer::of(self.program.framework).least_axes =>
+            {
+                " over this many axes"
+            }
             Change::Fill(_) => " with this kind of padding",
             Change::Groups(_) => " in groups",
             _ if dilated && wanted.operation.has_filter() && strided => " with both a stride and a dilation",
@@ -261,6 +272,9 @@ impl Edit<'_> {
     }
 
     fn remark(&self, framework: Framework, draft: &Draft, got: &Settings) -> Option<String> {
+        if got.fill != self.wanted.fill {
+            return Some("There is no padding to fill. Add some first.".to_owned());
+        }
         let outcome = if framework != self.program.framework {
             format!("the layer is now written in {}", framework.title())
         } else if !draft.recipe().is_empty() {

@@ -125,8 +125,9 @@ pub(super) fn in_script(
     // Layers are named as the user names them.
     let callee = main.callee.text(text);
     let module = &callee[..callee.rfind('.').map_or(0, |dot| dot + 1)];
-    if is_layer(main) && program.framework == program::Framework::Keras {
-        new = new.replace(callee, "\0").replace("keras.layers.", module).replace('\0', callee);
+    let own = if program.framework == program::Framework::Keras { "keras.layers." } else { "nn." };
+    if is_layer(main) {
+        new = if module.ends_with(own) { new.replace(module, own) } else { new }.replace(own, module);
     }
     let operand = after(text, region.end).trim_start_matches(' ').starts_with(['*', '/', '.', '['])
         || before(text, region.start).trim_end().ends_with(['*', '/']);

@@ -97,6 +97,14 @@ pub(super) fn patch(
             None => added.push([argument.name, between, &argument.text].concat()),
         }
     }
+    // `Conv2d` becomes `Conv3d` with the number of axes.
+    let (digits, callee) = (['1', '2', '3'], written.callee.text(text));
+    if let Some((at, rank)) =
+        callee.rfind(digits).zip(new.callee.matches(digits).next()).filter(|_| syntax == Syntax::Python)
+    {
+        let at = written.callee.start + at;
+        splices.extend(after(text, at + 1).starts_with(['d', 'D']).then(|| (Span::new(at, at + 1), rank.to_owned())));
+    }
     if !added.is_empty() {
         let hosts = written.arguments.iter().filter(|it| syntax == Syntax::Python || it.keyword.is_some());
         let end = hosts.map(|it| it.value.end).filter(|&end| end < written.span.end).max()?;

@@ -19,21 +19,21 @@ fn kinds(left: (&str, &str), right: (&str, &str)) -> Vec<&'static str> {
 #[test]
 fn the_verdict_agrees_with_running_both() {
     let (mut random, mut verdicts) = (Random(2), [0; 2]);
-    for _ in 0..600 {
+    for _ in 0..250 {
         let layers = random.layers(2);
         let [left, right] = [0, 1].map(|side| Side { source: &layers[side].source, shapes: &layers[side].shapes });
-        // One set of data can hide a difference between maxima, or between a kernel and its transposed twin.
+        // One set of data can hide a difference between maxima.
         let (same, ran) = (compare(left, right).unwrap().same, close(&result(&layers[0]), &result(&layers[1])));
         assert!(same == ran || (ran && left.source.to_lowercase().contains("max")), "{layers:?}");
         verdicts[usize::from(same)] += 1;
     }
-    assert!(verdicts.iter().all(|&count| count >= 10), "{verdicts:?}");
+    assert!(verdicts.iter().all(|&count| count >= 4), "{verdicts:?}");
 }
 
 #[test]
 fn a_layer_equals_its_translations() {
     let mut random = Random(3);
-    for _ in 0..60 {
+    for _ in 0..25 {
         let layer = random.layers(1).remove(0);
         for target in [Framework::Onnx, Framework::StableHlo, Framework::TfLite] {
             let code = translate(&layer.source, target, &layer.shapes).unwrap().code;

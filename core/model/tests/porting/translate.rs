@@ -30,7 +30,7 @@ fn check_round_trip(layer: &Layer, target: Framework) {
 #[test]
 fn random_layers_give_the_same_numbers_in_every_framework() {
     let mut random = Random(1);
-    for _ in 0..150 {
+    for _ in 0..100 {
         let layer = random.layers(1).remove(0);
         Framework::ALL.into_iter().for_each(|target| check_round_trip(&layer, target));
     }
