@@ -80,3 +80,6 @@ pub const PHOTO_TAPS: i64 = 1 << 12;
 
 /// Work that the Compare view spends on running one side, between keystrokes: the ResNet stem on a photograph, twice.
 pub const COMPARED_WORK: f64 = 4e8;
+
+/// Work that a comparison spends on running one side: ResNet-50 on two images.
+pub const COMPARISON_WORK: f64 = 1e10;

@@ -6,7 +6,7 @@ use super::Outputs;
 use super::roles::{Lined, Roles};
 use crate::Array;
 use crate::explain::work;
-use crate::program::Element;
+use crate::program::{Element, Operand, volume};
 use crate::run::{evaluate, extents};
 
 /// The share of the largest output by which floats that are summed in another order may differ.
@@ -58,11 +58,17 @@ fn operand(side: &Lined, index: usize, seed: u64) -> Result<Array> {
     })
 }
 
+/// The work of making a side's data and running it. Making an element costs about a hundred multiply-adds.
+pub(super) fn cost(side: &Lined) -> Option<f64> {
+    let elements = |operand: &Operand| Some(volume(side.program.shape(operand.value)?)? as f64);
+    Some(work(side.program)? + 100.0 * side.program.operands.iter().map(elements).sum::<Option<f64>>()?)
+}
+
 fn run(side: &Lined, seed: u64, budget: f64) -> Result<Array> {
     let program = side.program;
     let sized = program.operands.iter().all(|it| program.shape(it.value).is_some_and(|shape| !shape.contains(&None)));
     ensure!(sized, Invalid, "these have to be run to be compared; give the whole shape of every operand");
-    let fits = work(program).is_some_and(|work| work <= budget);
+    let fits = cost(side).is_some_and(|cost| cost <= budget);
     ensure!(fits, Limit, "these have to be run to be compared, and are too large for that; give smaller shapes");
     let operands = (0..side.operands.len()).map(|index| operand(side, index, seed)).collect::<Result<_>>()?;
     let result = evaluate(program, operands, &[side.result])?.swap_remove(0);

@@ -12,10 +12,9 @@ mod roles;
 pub use excerpt::{Cell, Excerpt};
 pub use pairs::{PAIRS, Pair};
 
-use stridelab_base::limits::WORK;
+use stridelab_base::limits::COMPARISON_WORK;
 use stridelab_base::{Result, ensure};
 
-use crate::explain::work;
 use crate::program::{Extent, Note, Program, Shown};
 use crate::slide::Graph;
 use crate::translate::Translation;
@@ -99,7 +98,7 @@ fn note(kind: &'static str, message: String) -> Note {
 impl Comparison {
     /// Compares two programs that have been read.
     pub fn of(left: &Program, right: &Program) -> Result<Self> {
-        Self::within(left, right, WORK)
+        Self::within(left, right, COMPARISON_WORK)
     }
 
     /// The same, but it refuses to run a side that is more work than `budget`.
@@ -135,7 +134,7 @@ fn values(sides: &[Lined; 2], budget: f64) -> Result<Vec<Note>> {
         ));
         return Ok(notes);
     }
-    let quick = sides.iter().all(|side| work(side.program).is_some_and(|work| work <= QUICK));
+    let quick = sides.iter().all(|side| data::cost(side).is_some_and(|cost| cost <= QUICK));
     if sides.iter().all(Lined::is_single_layer) {
         let known = sides.iter().flat_map(|side| &side.windows).all(|it| it.slide.axis(0).is_some());
         ensure!(known, Invalid, "the answer depends on the sizes of the input and the filter; give the shapes");

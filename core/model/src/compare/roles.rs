@@ -70,10 +70,10 @@ impl<'a> Lined<'a> {
         let mut operands: Vec<(String, Option<Roles>)> =
             name_operands(graph).into_iter().map(|name| (name, None)).collect();
         let mut assign = |value: Value, mut dims: Dims, groups: Extent| {
-            if program.shape(value).is_some_and(|shape| shape.len() == dims.rank()) {
-                if let Origin::Operand(index) = program.origin(source(program, value, &mut dims)) {
-                    operands[*index].1.get_or_insert(Roles { dims, groups });
-                }
+            if program.shape(value).is_some_and(|shape| shape.len() == dims.rank())
+                && let Origin::Operand(index) = program.origin(source(program, value, &mut dims))
+            {
+                operands[*index].1.get_or_insert(Roles { dims, groups });
             }
         };
         let (mut windows, mut taken): (Vec<Folded>, _) = (Vec::new(), vec![false; program.nodes.len()]);

@@ -194,10 +194,11 @@ impl Plan {
             return self.subsample(dense, &slide.form.output, &steps);
         }
         let splits = outside & SPLIT != 0;
-        if !splits && self.takes(slide, inputs.len()) {
-            if let Some(whole) = self.padded_call(slide, inputs) {
-                return Some(whole);
-            }
+        if !splits
+            && self.takes(slide, inputs.len())
+            && let Some(whole) = self.padded_call(slide, inputs)
+        {
+            return Some(whole);
         }
         let sums =
             if splits { self.split(slide, inputs[0], inputs[1]) } else { self.padded_call(slide, &inputs[..2]) }?;

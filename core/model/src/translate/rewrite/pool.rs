@@ -197,10 +197,11 @@ impl Plan {
             dims.spatial.iter().zip(outputs).for_each(|(&axis, output)| shape[axis] = output.or(shape[axis]));
             Some(held.with(plan.attempt(Act::Adaptive(dims, outputs.to_vec(), reduction), &[held.id], shape)?))
         };
-        if global && !(self.style.layers && dims.batch.is_some()) {
-            if let Some(reduced) = adaptive(self, Dims { spatial: placed(input), ..Dims::default() }, input) {
-                return Some(reduced);
-            }
+        if global
+            && !(self.style.layers && dims.batch.is_some())
+            && let Some(reduced) = adaptive(self, Dims { spatial: placed(input), ..Dims::default() }, input)
+        {
+            return Some(reduced);
         }
         let (layout, laid) = self.lay_for_pool(dims, input, outputs.len())?;
         if let Some(pooled) = adaptive(self, layout, &laid) {

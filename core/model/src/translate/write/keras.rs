@@ -27,6 +27,9 @@ const OPS: Library = Library {
 const ACTIVATIONS: &str = "relu relu6 sigmoid tanh silu gelu selu softplus softsign hard_silu mish log_sigmoid elu";
 const FUNCTIONS: &str = "relu relu6 sigmoid tanh silu - selu softplus softsign hard_silu - log_sigmoid elu exp log erf sqrt rsqrt abs floor ceil";
 
+/// The output padding that a window's crop stands for.
+type Extra = fn(&Window, (i64, i64)) -> Option<i64>;
+
 fn quoted(word: &str) -> String {
     format!("\"{}\"", word.to_lowercase())
 }
@@ -37,16 +40,16 @@ fn transposed_padding(site: &Site, slide: &Slide) -> Option<(&'static str, Optio
         return (0..slide.rank()).all(|axis| slide.extra(axis) == 0).then_some(("same", None));
     }
     let crops = slide.crops()?;
-    let extras = |extra: &dyn Fn(&Window, (i64, i64)) -> Option<i64>| -> Option<Vec<i64>> {
+    let extras = |extra: Extra| -> Option<Vec<i64>> {
         let each = slide.windows().iter().zip(&crops);
         each.map(|(window, &crop)| extra(window, crop).filter(|extra| (0..window.stride).contains(extra))).collect()
     };
-    if let Some(extras) = extras(&|_, (before, after)| (before == 0).then_some(-after)) {
+    if let Some(extras) = extras(|_, (before, after)| (before == 0).then_some(-after)) {
         let default = slide.each(|window| (window.stride - window.span()).max(0));
         let counted = !site.literal || slide.valid();
         return counted.then(|| ("valid", Some(extras).filter(|extras| *extras != default)));
     }
-    let odd = extras(&|window, (before, after)| (window.span() % 2 == 1).then(|| window.span() - 1 - before - after))?;
+    let odd = extras(|window, (before, after)| (window.span() % 2 == 1).then(|| window.span() - 1 - before - after))?;
     (!site.literal && same_crops(slide)).then_some(("same", Some(odd)))
 }
 
