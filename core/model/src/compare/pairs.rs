@@ -49,16 +49,16 @@ pub const PAIRS: [Pair; 8] = [
         title: "7×7 at stride 2, as space to depth",
         group: REWRITES,
         sides: [
-            ("tf.nn.conv2d(x, w, 2, [[0, 0], [3, 3], [3, 3], [0, 0]])", "1x224x224x3,7x7x3x64"),
+            ("tf.nn.conv2d(x, w, 2, [[0, 0], [3, 3], [3, 3], [0, 0]])", "1x224x224x3,7x7x3x4"),
             (
                 "image = tf.pad(x, [[0, 0], [3, 3], [3, 3], [0, 0]])
 image = tf.nn.space_to_depth(image, 2)  # 115x115x12
 k = tf.pad(w, [[0, 1], [0, 1], [0, 0], [0, 0]])  # 8x8
-k = tf.reshape(k, [4, 2, 4, 2, 3, 64])
+k = tf.reshape(k, [4, 2, 4, 2, 3, 4])
 k = tf.transpose(k, [0, 2, 1, 3, 4, 5])
-k = tf.reshape(k, [4, 4, 12, 64])
+k = tf.reshape(k, [4, 4, 12, 4])
 y = tf.nn.conv2d(image, k, 1, \"VALID\")",
-                "1x224x224x3,7x7x3x64",
+                "1x224x224x3,7x7x3x4",
             ),
         ],
     },
