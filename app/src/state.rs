@@ -121,6 +121,11 @@ impl State {
         address.to_string()
     }
 
+    /// Whether the source and shapes are those that the page opens on.
+    pub fn is_opening(self) -> bool {
+        self.source.peek() == OPENING_SOURCE && self.shapes.peek() == OPENING_SHAPES
+    }
+
     /// Follows a change that came from outside, such as Back.
     pub fn load(self, address: Address) {
         self.address.set(with_source(address));

@@ -2,7 +2,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { download, eventually, expectText, open, openHtml } from "../support/browser.mjs";
-import { button, clipboard, code, expectShape, menu, radio, scrubber, sentence, stage, stepper } from "../support/window.mjs";
+import {
+  button,
+  clipboard,
+  code,
+  expectShape,
+  menu,
+  radio,
+  scrubber,
+  sentence,
+  stage,
+  stepper,
+} from "../support/window.mjs";
 
 /** The size and the frames of a GIF, as the browser decodes it. @param {import("playwright-core").Page} page @param {Buffer} bytes */
 function decode(page, bytes) {

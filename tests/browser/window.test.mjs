@@ -19,10 +19,12 @@ const CONV = link({ source: "F.conv2d(x, w, stride=2)  # mine", shapes: "1x1x7x7
 const STILL = /** @type {const} */ ({ reducedMotion: "reduce" });
 
 /** The middle of the one cell that shows `text`. @param {import("playwright-core").Page} page @param {string} text */
-async function cell(page, text) {
-  const box = await stage(page).locator("svg").getByText(text, { exact: true }).first().boundingBox();
-  assert.ok(box);
-  return /** @type {const} */ ([box.x + box.width / 2, box.y + box.height / 2]);
+function cell(page, text) {
+  return eventually(async () => {
+    const box = await stage(page).locator("svg").getByText(text, { exact: true }).first().boundingBox();
+    assert.ok(box);
+    return /** @type {const} */ ([box.x + box.width / 2, box.y + box.height / 2]);
+  });
 }
 
 test("it opens moving, unless the user has asked for less motion", async (t) => {
@@ -99,6 +101,8 @@ test("bad input keeps its text, underlines its cause and shows no old answer", a
   await code(page).fill("F.conv2d(x, w)");
   await page.getByRole("textbox", { name: "Shapes" }).fill("1x1x2x2,1x1x3x3");
   await expectText(page.getByRole("alert"), /3.*2/);
+  await button(page, "Use shapes that fit").click();
+  await page.getByText("small one that fits").waitFor();
   await page.getByRole("textbox", { name: "Shapes" }).fill("seven");
   await expectText(page.getByRole("alert"), /“seven” is not a shape/);
 });
@@ -121,7 +125,7 @@ test("text from a link stays text, and no link hangs the page", async (t) => {
   await page.goto(SITE + link({ source: "nn.Conv2d(4096, 4096, 999)", shapes: "1x4096x1000000x1000000" }));
   await expectShape(page, "1x4096x999002x999002");
   await page.goto(SITE + link({ source: "nn.Sequential(*[nn.ReLU() for _ in range(10**9)])", shapes: "1" }));
-  await expectText(page.getByRole("alert"), /limit/);
+  await expectText(page.getByRole("alert"), /more than \d+ steps/);
   await page.goto(`${SITE}#${"key&".repeat(1000)}`);
   await expectText(page.getByRole("alert"), /more than 256 keys/);
 });

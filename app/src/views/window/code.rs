@@ -5,8 +5,10 @@ use stridelab_core::model::program::Framework;
 use stridelab_core::model::translate::{Translation, translate};
 use stridelab_core::scene::address::write_shapes;
 
+use super::lent::Lent;
 use crate::controls::{Choice, CodeBox, CopyButton, Segmented, Select, TextField, choices, note};
 use crate::diagram::Picture;
+use crate::reading::Reading;
 use crate::shared::Shared;
 use crate::state::Binding;
 
@@ -18,7 +20,7 @@ const FORMS: &[(&str, &str)] = &[("native", "Native"), ("drop-in", "Drop-in")];
 const EAGER_BYTES: usize = 20_000;
 
 #[component]
-pub fn Code(picture: Picture) -> impl IntoView {
+pub fn Code(picture: Picture, lent: Lent) -> impl IntoView {
     let state = picture.state;
     let framework = Shared::distinct(move || (*picture.reading.get()).as_ref().ok().map(|it| it.program.framework));
     let guessed = Shared::distinct(move || {
@@ -33,6 +35,14 @@ pub fn Code(picture: Picture) -> impl IntoView {
             view! { <p class="soft guess">"A shape was left open, so the picture uses a small one that fits: "<code>{shapes}</code></p> },
         )
     };
+    let rescue = move || {
+        let is_shapes_fault =
+            error.read().is_some() && !state.shapes.is("") && Reading::of(&state.source.get(), "").is_ok();
+        let clear = move |_| state.shapes.set("");
+        is_shapes_fault.then(
+            || view! { <p><button type="button" class="button" on:click=clear>"Use shapes that fit"</button></p> },
+        )
+    };
     let caption = move || match *framework.get() {
         Some(framework) => format!("read as {} · paste any other", framework.title()),
         None => "paste any framework".to_owned(),
@@ -42,10 +52,11 @@ pub fn Code(picture: Picture) -> impl IntoView {
             <div class="row">
                 <h2 class="caption">"Code"</h2>
                 <span class="soft">{caption}</span>
-                <span class="shapes soft end">"Shapes"<TextField label="Shapes" bind=state.shapes placeholder /></span>
+                <span class="shapes soft end">"Shapes"<TextField label="Shapes" bind=lent.shapes() placeholder /></span>
             </div>
             <div class="scrolls">
-                <CodeBox label="Code" bind=state.source error />
+                <CodeBox label="Code" bind=lent.source() error />
+                {rescue}
                 {guess}
                 <div class="translations" hidden=move || framework.get().is_none()>
                     <Translations picture framework />

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use stridelab_core::scene::Options;
 
+use super::lent::Lent;
 use crate::controls::{Choice, Select};
 use crate::state::{Binding, Change, State};
 
@@ -83,7 +84,7 @@ fn open(state: State, title: &str) {
 
 /// The menu. It names the example that was last chosen until the code is changed.
 #[component]
-pub fn Examples(state: State) -> impl IntoView {
+pub fn Examples(state: State, lent: Lent) -> impl IntoView {
     let chosen = Binding::local("");
     let stands = move |&(title, source, shapes): &Example| {
         chosen.is(title) && state.source.is(source) && state.shapes.is(shapes)
@@ -92,6 +93,7 @@ pub fn Examples(state: State) -> impl IntoView {
     let bind = Binding::new(shown, move |title, _| {
         chosen.set(&title);
         open(state, &title);
+        lent.mark();
     });
     let choices = all().map(|(group, &(title, ..))| Choice { group: group.title, ..Choice::new(title, title) });
     view! { <Select label="Examples" choices={choices.collect::<Vec<_>>()} bind /> }

@@ -3,6 +3,7 @@
 mod code;
 mod editor;
 mod examples;
+mod lent;
 mod settings;
 mod sidebar;
 mod why;
@@ -25,10 +26,11 @@ const SHORT_LINES: usize = 4;
 pub fn draw(state: State) -> AnyView {
     let picture = expect_context::<Picture>();
     let editor = Editor::new(picture);
+    let lent = lent::Lent::new(state);
     let is_long = move || state.source.get().lines().nth(SHORT_LINES).is_some();
     view! {
         <div class="split window" class:long=is_long>
-            <sidebar::Sidebar editor />
+            <sidebar::Sidebar editor lent />
             <div class="sheet">
                 <section class="card picture" aria-label="Picture">
                     <div class="row"><Switches picture /><OutputShape picture /></div>
@@ -37,7 +39,7 @@ pub fn draw(state: State) -> AnyView {
                     <div class="row"><Player picture /><Channels picture /></div>
                 </section>
                 <why::Why editor />
-                <code::Code picture />
+                <code::Code picture lent />
             </div>
         </div>
     }

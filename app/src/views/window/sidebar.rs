@@ -5,6 +5,7 @@ use stridelab_core::scene::{InputPreset, KernelPreset, Options, Scene, drawable_
 
 use super::editor::Editor;
 use super::examples::Examples;
+use super::lent::Lent;
 use super::settings::LayerSettings;
 use crate::controls::{Choice, Select};
 use crate::diagram::Picture;
@@ -17,11 +18,11 @@ use crate::views::image::Preview;
 const LISTED_LAYERS: usize = 500;
 
 #[component]
-pub fn Sidebar(editor: Editor) -> impl IntoView {
+pub fn Sidebar(editor: Editor, lent: Lent) -> impl IntoView {
     let picture = editor.picture;
     view! {
         <section class="sidebar" aria-label="Controls">
-            <Examples state=picture.state />
+            <Examples state=picture.state lent />
             <Layers picture />
             <LayerSettings editor />
             <Values picture />
@@ -39,7 +40,7 @@ pub fn Layers(picture: Picture) -> impl IntoView {
             let layer = &reading.program.layers[index];
             let shape = spaced(reading.explanation.layers[index].output_shape.as_deref()).replace(' ', "");
             let label = layer.label.as_ref().map_or(String::new(), |label| format!("{label}: "));
-            Choice::new(&index.to_string(), &format!("{label}{} → {shape}", layer.name))
+            Choice::new(&index.to_string(), &format!("{}. {label}{} → {shape}", index + 1, layer.name))
         };
         drawable_layers(&reading.program).into_iter().take(LISTED_LAYERS).map(choice).collect()
     });
@@ -47,8 +48,7 @@ pub fn Layers(picture: Picture) -> impl IntoView {
     let shown = move || picture.with(|scene| scene.layer().to_string()).unwrap_or_default();
     let bind = Binding::new(shown, move |layer, _| key.set(&layer));
     view! {
-        <div class="line" hidden=move || layers.get().len().lt(&2)>
-            <span>"Layer"</span>
+        <div class="layers" hidden=move || layers.get().len().lt(&2)>
             <Select label="Layer" choices=Signal::derive(move || layers.get().to_vec()) bind />
         </div>
     }

@@ -3,12 +3,12 @@
 use leptos::prelude::*;
 use stridelab_core::model::explain::Summary;
 use stridelab_core::model::program::Note;
-use stridelab_core::scene::{Formula, Scene};
+use stridelab_core::scene::{Formula, Role, Scene};
 
 use super::editor::{Editor, Outcome};
 use crate::controls::{Alert, note};
 use crate::diagram::Picture;
-use crate::reading::grouped;
+use crate::reading::{grouped, spaced};
 use crate::shared::Shared;
 
 /// The notes about which another framework would choose differently.
@@ -16,7 +16,7 @@ const PORTING_NOTES: [&str; 4] = ["uneven-padding", "dropped-window", "overhang"
 
 fn formula(Formula { label, parts }: Formula) -> impl IntoView {
     let parts = parts.into_iter().map(|(text, role)| {
-        let is_number = text.contains(|it: char| it.is_ascii_digit()) && role != stridelab_core::scene::Role::Ink;
+        let is_number = text.contains(|it: char| it.is_ascii_digit()) && role != Role::Ink;
         let weight = if is_number { 600 } else { 400 };
         view! { <span style=format!("color:{};font-weight:{weight}", role.variable())>{text}</span> }
     });
@@ -76,6 +76,13 @@ pub fn Why(editor: Editor) -> impl IntoView {
         notes.extend(others);
         (layer.map(|layer| costs(&reading.explanation.layers[layer])), notes)
     });
+    let whose = move || {
+        let (Ok(reading), Some(layer)) = (&*picture.reading.get(), picture.with(Scene::layer)) else { return None };
+        let own = &reading.explanation.layers[layer].output_shape;
+        let words =
+            format!("This layer gives {}. The output shape above is the whole model’s.", spaced(own.as_deref()));
+        (*own != reading.explanation.output_shape).then(|| view! { <p class="soft">{words}</p> })
+    };
     let outcome = move || {
         editor.outcome().map(|outcome| match outcome {
             Outcome::Remark(remark) => view! { <p class="note remark">{note(&remark)}</p> }.into_any(),
@@ -93,6 +100,7 @@ pub fn Why(editor: Editor) -> impl IntoView {
                 <div class="formula">
                     {move || picture.with(Scene::formula).unwrap_or_default().into_iter().map(formula).collect_view()}
                 </div>
+                {whose}
                 {move || facts.get().1.iter().map(|note| pointing_note(picture, note)).collect_view()}
             </div>
         </section>
