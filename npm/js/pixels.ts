@@ -43,7 +43,7 @@ export function freeing<T extends { free(): void }, R>(object: T, job: (object: 
   return result;
 }
 
-/** Copies an image's rows into wasm memory for as long as `job` runs. */
+/** @internal Copies an image's rows into wasm memory for as long as `job` runs. */
 export function withRows<R>(
   wasm: Kernels,
   image: CheckedPixels,

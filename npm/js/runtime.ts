@@ -5,13 +5,13 @@ import type * as KernelsGlue from "../generated/kernels/bindings.js";
 import { refuse } from "./check.js";
 import { type ErrorKind, StridelabError } from "./error.js";
 
-/** What the small build exports. Any call may grow `memory` and so detach views of it: never hand one out. */
+/** @internal What the small build exports. Any call may grow `memory` and so detach views of it: never hand one out. */
 export type Kernels = typeof KernelsGlue & { memory: WebAssembly.Memory };
 
-/** What the full build exports. */
+/** @internal What the full build exports. */
 export type Full = typeof FullGlue & Kernels;
 
-/** A compiled build. */
+/** @internal A compiled build. */
 export interface Build {
   module: WebAssembly.Module;
   /** Makes a fresh copy of wasm-bindgen's glue, which can serve one instance. */
@@ -36,13 +36,13 @@ function instantiate({ module, glue }: Build): Kernels {
   return { ...bindings, memory: bindings.initSync({ module }).memory };
 }
 
-/** Makes `next` the build that calls go to. Objects made before keep the instance that they live in. */
+/** @internal Makes `next` the build that calls go to. Objects made before keep the instance that they live in. */
 export function install(next: Build): void {
   instance = instantiate(next);
   build = next;
 }
 
-/** The build that calls go to. */
+/** @internal The build that calls go to. */
 export function installed(): Build | undefined {
   return build;
 }
@@ -65,7 +65,7 @@ function failure(error: unknown): StridelabError {
     : new StridelabError("internal", `this is a bug in stridelab: ${message}`, { cause: error });
 }
 
-/** Runs `job` on the instance. Whatever goes wrong in it comes out as a `StridelabError`. */
+/** @internal Runs `job` on the instance. Whatever goes wrong in it comes out as a `StridelabError`. */
 export function call<T>(job: (wasm: Kernels) => T): T {
   if (!build) refuse("stridelab is not loaded yet; call `await init()` first");
   try {
@@ -75,13 +75,13 @@ export function call<T>(job: (wasm: Kernels) => T): T {
   }
 }
 
-/** As {@link call}, for what only the full build has. */
+/** @internal As {@link call}, for what only the full build has. */
 export function callFull<T>(job: (wasm: Full) => T): T {
   if (build?.full === false) refuse('only the kernels are loaded; call `await init()` from "stridelab" first');
   return call(job as (wasm: Kernels) => T);
 }
 
-/** Owns an object in wasm memory. One that is never disposed is freed when it is garbage-collected. */
+/** @internal Owns an object in wasm memory. One that is never disposed is freed when it is garbage-collected. */
 export class Handle<T extends { free(): void }> {
   #name: string;
   #held: { object: T; wasm: Kernels } | undefined;

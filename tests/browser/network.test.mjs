@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { expectAccessible, expectText, link, open } from "../support/browser.mjs";
 
-const module = (features) => `class Net(nn.Module):
+const module = (/** @type {number | string} */ features) => `class Net(nn.Module):
     def __init__(self):
         super().__init__()
         self.conv1 = nn.Conv2d(3, 6, 5)
@@ -41,6 +41,7 @@ test("arrow keys move the cell, and a layer opens in Window", async (t) => {
 });
 
 test("the digit reader loads with its view, and reads a digit drawn with a mouse", async (t) => {
+  /** @type {string[]} */
   const asked = [];
   const page = await open(t, "", { prepare: (page) => page.on("request", (request) => asked.push(request.url())) });
   await page.getByRole("status", { name: "Output shape" }).waitFor();
@@ -51,7 +52,7 @@ test("the digit reader loads with its view, and reads a digit drawn with a mouse
   await expectText(best, /^3/);
 
   // A small 7 in a corner of the pad.
-  const { x, y } = await page.getByRole("img", { name: "Drawing pad" }).boundingBox();
+  const { x, y } = (await page.getByRole("img", { name: "Drawing pad" }).boundingBox()) ?? assert.fail("no pad");
   await page.mouse.move(x + 15, y + 15);
   await page.mouse.down();
   await page.mouse.move(x + 60, y + 14, { steps: 4 });
