@@ -1,4 +1,4 @@
-//! Code that is downloaded when it is first needed. A release build cuts the wasm at each `wasm_split` function, and
+//! Code that is downloaded when it is first needed. A release build cuts the wasm at each [`split_off!`](crate::split_off), and
 //! whatever only that function reaches goes into a file of its own. A dev build is one file.
 
 use leptos::prelude::*;
@@ -10,10 +10,24 @@ use wasm_split_helpers::SplitLoaderError;
 /// What a download came to.
 pub type Loaded<T> = Result<T, SplitLoaderError>;
 
-#[cfg_attr(not(debug_assertions), wasm_split_helpers::wasm_split(readers, fallible))]
-async fn other_readers() -> Loaded<&'static Others> {
-    Ok(&OTHERS)
+/// Defines `async fn $name() -> Loaded<$type>`, which gives `$value` once the file with its code has arrived.
+#[macro_export]
+macro_rules! split_off {
+    ($name:ident: $type:ty = $value:expr) => {
+        #[cfg(not(debug_assertions))]
+        #[wasm_split_helpers::wasm_split($name, fallible)]
+        fn $name() -> $crate::on_demand::Loaded<$type> {
+            Ok($value)
+        }
+
+        #[cfg(debug_assertions)]
+        async fn $name() -> $crate::on_demand::Loaded<$type> {
+            Ok($value)
+        }
+    };
 }
+
+split_off!(readers: &'static Others = &OTHERS);
 
 /// The error for a download that failed.
 pub fn not_loaded() -> Error {
@@ -22,7 +36,7 @@ pub fn not_loaded() -> Error {
 
 /// Downloads the readers that the first load leaves out.
 pub async fn load_readers() -> Result<()> {
-    other_readers().await.map(Others::install).map_err(|_| not_loaded())
+    readers().await.map(Others::install).map_err(|_| not_loaded())
 }
 
 /// Wraps `read`, for use in a memo. Where the text needs more readers, they are downloaded and the memo runs again.
