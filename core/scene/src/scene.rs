@@ -10,7 +10,7 @@ use crate::options::{Cells, Options, View};
 use crate::paint::looks::{self, Look};
 use crate::paint::{CAPTION, channels};
 use crate::subject::Subject;
-use crate::subject::data::Supply;
+use crate::subject::data::{Data, Supply};
 use crate::subject::values::Values;
 
 /// Multiply-adds that the numbers of one frame may take. Past it, only the cells of the shown window have numbers.
@@ -40,7 +40,7 @@ pub struct Scene {
 impl Scene {
     /// The scene of one of `program`'s layers. Tensors without data get small whole numbers.
     pub fn new(program: &Program, options: &Options) -> Result<Self> {
-        Self::supplied(program, options, None)
+        Self::supplied(program, options, &|value| Ok(Data::stated(program, value)))
     }
 
     pub(crate) fn supplied(program: &Program, options: &Options, supply: Supply<'_>) -> Result<Self> {

@@ -44,9 +44,9 @@ pub(crate) fn supplied_scene(program: &Program, options: &Options, operands: &[A
     let supply = |value: Value| {
         let array = evaluate(program, operands.to_vec(), &[value])?.swap_remove(0);
         let shape = array.shape().iter().map(|&extent| extent as i64).collect();
-        Ok(Data { shape, element: Box::new(move |at| array.get(at as usize)) })
+        Ok(Some(Data { shape, element: Box::new(move |at| array.get(at as usize)) }))
     };
-    Scene::supplied(program, options, Some(&supply))
+    Scene::supplied(program, options, &supply)
 }
 
 struct Sheet {

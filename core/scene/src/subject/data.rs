@@ -9,8 +9,8 @@ use super::At;
 /// How many ops a constant is followed through.
 const DEPTH: usize = 6;
 
-/// Gives the elements of any value, where the caller has operands.
-pub(crate) type Supply<'a> = Option<&'a dyn Fn(Value) -> Result<Data>>;
+/// Gives the elements of a value, if they are known.
+pub(crate) type Supply<'a> = &'a dyn Fn(Value) -> Result<Option<Data>>;
 
 pub(crate) struct Data {
     pub shape: Vec<i64>,
@@ -44,9 +44,9 @@ pub(crate) fn stored(number: f64, element: Element) -> f64 {
 }
 
 impl Data {
-    /// The elements of `value`, from the caller's operands or else from constants in the text.
-    pub fn of(program: &Program, value: Value, supply: Supply<'_>) -> Result<Option<Self>> {
-        supply.map_or_else(|| Ok(Self::constant(program, value, DEPTH)), |supply| supply(value).map(Some))
+    /// The elements of `value`, where they follow from constants in the text.
+    pub fn stated(program: &Program, value: Value) -> Option<Self> {
+        Self::constant(program, value, DEPTH)
     }
 
     pub fn scalar(number: f64) -> Self {

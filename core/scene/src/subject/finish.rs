@@ -32,7 +32,7 @@ impl Finish {
             let other = match next.op {
                 _ if stages.len() == STAGES => break,
                 Op::Binary(operator) if shapes[0] == shapes[1] && next.inputs[0] != next.inputs[1] => {
-                    let data = Data::of(program, next.inputs[1 - side], supply)?;
+                    let data = supply(next.inputs[1 - side])?;
                     Some((data.unwrap_or_else(|| Data::scalar(sample(operator))), side == 1))
                 }
                 Op::Unary(_) | Op::Cast(_) | Op::Identity | Op::Transpose(_) | Op::Reshape(_) => None,

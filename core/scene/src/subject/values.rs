@@ -79,7 +79,7 @@ impl Values {
             return Ok(None);
         }
         let node = &subject.node;
-        let data = |value: Option<&Value>| value.map_or(Ok(None), |&value| Data::of(program, value, supply));
+        let data = |value: Option<&Value>| value.map_or(Ok(None), |&value| supply(value));
         let bias = data(node.inputs.get(2))?.map(|bias| bias.at(&[subject.filter]));
         let shape = program.shape(subject.input).unwrap_or_default().iter().map(|it| it.unwrap_or(1)).collect();
         let spots = matches!(subject.action, Action::Stamp | Action::Unpool);

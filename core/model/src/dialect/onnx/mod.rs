@@ -77,6 +77,16 @@ const EARLIER: &[(i64, Function)] = &[
     (11, function("Resize", "@X scales * mode?", array::resize)),
 ];
 
+/// The names in [`OPS`] without their readers, which a page downloads only once a text is recognised.
+const NAMES: [&str; OPS.len()] = {
+    let (mut names, mut at) = ([""; OPS.len()], 0);
+    while at < OPS.len() {
+        names[at] = OPS[at].names;
+        at += 1;
+    }
+    names
+};
+
 /// Whether `text` is an ONNX model, a graph, or nodes with attributes.
 pub fn recognise(text: &str) -> bool {
     let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(['#', '/']));
@@ -101,8 +111,8 @@ pub fn recognise(text: &str) -> bool {
     };
     // A node without attributes is also a line of Python, but for the space before its inputs.
     let bare = first.split_once("= ").and_then(|(_, call)| call.split_once(" ("));
-    let bare =
-        bare.is_some_and(|(op, inputs)| inputs.starts_with(char::is_alphabetic) && Function::find(OPS, op).is_some());
+    let bare = bare
+        .is_some_and(|(op, inputs)| inputs.starts_with(char::is_alphabetic) && NAMES.iter().any(|it| is_among(op, it)));
     header || graph || bare || (text.contains('<') && lines.any(node))
 }
 
