@@ -56,7 +56,7 @@ pub(super) fn multiply_adds(program: &Program, node: &Node) -> Option<f64> {
     }
 }
 
-/// The multiply-adds, pooled cells and elements written in a run of `program`, if its shapes are known.
+/// The multiply-adds, pooled cells, and elements given or written in a run of `program`, if its shapes are known.
 pub fn work(program: &Program) -> Option<f64> {
     let of_node = |node: &Node| {
         let written = elements(program, node.outputs[0])?;
@@ -67,5 +67,6 @@ pub fn work(program: &Program) -> Option<f64> {
         };
         Some(written + slid * windows.iter().map(|window| window.taps as f64).product::<f64>())
     };
-    program.nodes.iter().map(of_node).sum()
+    let operands = program.operands.iter().map(|operand| elements(program, operand.value));
+    program.nodes.iter().map(of_node).chain(operands).sum()
 }
