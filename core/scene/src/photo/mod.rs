@@ -19,6 +19,7 @@ pub use self::sweep::Sweep;
 use crate::address::{Address, parse_shapes, write_shapes};
 use crate::options::{Edit, KernelPreset, Options, Way};
 use crate::subject::Subject;
+use crate::subject::data::Data;
 use crate::subject::values::Values;
 
 /// What a layer does to each channel of a photograph.
@@ -75,7 +76,7 @@ impl Filter {
             _ => bail!(Internal, "this op has no window"),
         };
 
-        let values = Values::new(program, &subject, options, None, 1)?;
+        let values = Values::new(program, &subject, options, &|value| Ok(Data::stated(program, value)), 1)?;
         let (rows, columns, mut weights) = (tracks[0].taps(), tracks[1].taps(), Vec::new());
         if subject.has_kernel() {
             let fits = rows * columns <= PHOTO_TAPS;

@@ -8,7 +8,7 @@ mod window;
 use stridelab_base::Result;
 
 use super::graph::{CALL, Graph, index, unknown_op};
-use super::{Context, Function, common, compose, function, numpy};
+use super::{Context, Function, common, compose, function, is_among, numpy};
 use crate::program::Framework;
 use crate::syntax::graph::Operation;
 use crate::syntax::{Field, Kind, Source, Value, onnx};
@@ -137,7 +137,7 @@ pub fn read(source: &Source, cx: &mut Context) -> Result<Vec<Value>> {
     }
     let lookup = |op: &Operation| {
         let applies = |(since, function): &&(i64, Function)| {
-            opset.is_some_and(|it| it < *since) && super::is_among(&op.name, function.names)
+            opset.is_some_and(|it| it < *since) && is_among(&op.name, function.names)
         };
         let function =
             EARLIER.iter().find(applies).map(|(_, function)| function).or_else(|| Function::find(OPS, &op.name));
