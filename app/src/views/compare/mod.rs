@@ -8,6 +8,7 @@ use stridelab_core::Result;
 use stridelab_core::model::compare::{Comparison, PAIRS};
 
 use crate::controls::{Card, Choice, CodeBox, CopyButton, Select, TextField, note};
+use crate::on_demand::with_readers;
 use crate::reading::{Reading, grouped, spaced};
 use crate::shared::Shared;
 use crate::state::{Binding, Change, State};
@@ -43,7 +44,9 @@ pub fn draw(state: State) -> AnyView {
         move |text, change| state.update(change, &|address| address.set(KEYS[1].0, &text)),
     );
     let shapes = state.key(KEYS[1].1, "");
-    let reading = Shared::new(move || read_other((*left.reading.get()).as_ref().ok(), &source.get(), &shapes.get()));
+    let reading = Shared::new(with_readers(move || {
+        read_other((*left.reading.get()).as_ref().ok(), &source.get(), &shapes.get())
+    }));
     let right = Side { index: 1, source, shapes, reading };
     let outcome = Shared::new(move || {
         let readings = [left.reading.get(), right.reading.get()];
@@ -139,7 +142,7 @@ fn side(side: Side, outcome: Shared<Option<Result<Outcome>>>) -> AnyView {
                 <TextField label=shapes bind=side.shapes placeholder=used />
                 <span class="soft end" aria-hidden="true">"Output"</span>
                 <span class="compare-shape mono" role="status" aria-label=output>
-                    {read(|it| spaced(it.explanation.output_shape.as_deref()))}
+                    {read(|it| spaced(it.output_shape.as_deref()))}
                 </span>
             </div>
             <div class="compare-cells">{cells}</div>
