@@ -2,8 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{Lane, load, load_at, store_at, transpose, vectors, vectors_mut};
-use crate::spaced::{copy_spaced, load_spaced, store_spaced};
+use crate::simd::{Lane, load, load_at, store_at, transpose, unrolled, vectors, vectors_mut};
+use crate::spaced::{Lines, Sweep, copy_spaced};
 
 /// One axis of a box: its extent, and its stride where it comes from and where it goes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,10 @@ pub fn copy<T: Lane>(source: &[T], from: usize, target: &mut [T], to: usize, ste
     {
         transposed
     } else {
-        bring(0, |step| step.count >= 8);
+        // A long axis with short steps on both sides, since long steps may all fall in one set of the cache.
+        let cost = |step: &Step| (step.count < 8, step.from.unsigned_abs().max(step.to.unsigned_abs()));
+        let best = (0..rank).min_by_key(|&at| cost(&steps[at])).unwrap_or(0);
+        steps[..=best].rotate_right(1);
         singly
     };
     let [inner, outer, a, b, c] = all;
@@ -127,10 +130,16 @@ fn every_other<T: Lane>(source: &[T], from: usize, target: &mut [T], to: usize, 
 fn transposed<T: Lane>(source: &[T], from: usize, target: &mut [T], to: usize, across: Step, along: Step) {
     // Four target rows are finished at a time. More would evict each other when they lie a power of two apart.
     let (pitch, step) = (along.to as usize, across.from as usize);
-    for row in starts(along.count) {
-        let (from, to) = (from + row, to + row * pitch);
-        for at in starts(across.count) {
-            store_spaced(target, to + at, pitch, transpose::<T>(load_spaced(source, from + at * step, step)));
+    // The whole blocks of four along an axis, and then one that overlaps them to take in the rest.
+    let parts = |len: usize| [(0, len / 4), (len - 4, (len % 4).min(1))];
+    let lines = (Lines { pitch: step, step: 4, along: step.wrapping_mul(4) }, Lines::new(pitch, pitch.wrapping_mul(4)));
+    for (row, count) in parts(along.count) {
+        for (at, vectors) in parts(across.count) {
+            let (source, target) = (&source[from + row + at * step..], &mut target[to + row * pitch + at..]);
+            Sweep { count, vectors, from: lines.0, to: lines.1 }.each::<T, 4>(source, target, 4, |block, mut rows| {
+                let block = transpose::<T>(block);
+                unrolled!(ROW < 4 => { rows.put(ROW, block[ROW]) });
+            });
         }
     }
 }

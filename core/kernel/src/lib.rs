@@ -29,7 +29,6 @@
 //! A piece fits the cache, and is rearranged on its way in or out if its layout does not suit the kernel. The
 //! [`Plan`] follows from a cost rule, and [`reference`] defines what every plan must give.
 #![deny(unsafe_code)]
-#![expect(clippy::needless_range_loop, reason = "in a tile, one index walks several arrays that live in registers")]
 
 mod channelwise;
 mod conv;

@@ -27,6 +27,9 @@ pub struct Pool {
 /// Makes the scheme for one fold.
 type Folding<T> = fn(&Task, Lanes) -> Scheme<T>;
 
+/// What [`Pool::each_stretch`] calls.
+type Visit<'a, T> = dyn FnMut(i32, &[i32], &mut [T]) + 'a;
+
 impl Pool {
     /// Slides `axes` over an input, `[n, c, spatial...]`, that lies in its buffer as `input` says.
     pub fn new(input: &Layout, axes: &[Axis], order: Order<'_>) -> Result<Self> {
@@ -174,7 +177,7 @@ impl Pool {
         output: &mut [T],
         entry: &dyn Fn(usize, i64) -> i32,
         (join, neutral): (fn(i32, i32) -> i32, i32),
-        visit: &mut dyn FnMut(i32, &[i32], &mut [T]),
+        visit: &mut Visit<'_, T>,
     ) {
         let (shape, strides) = (&self.geometry.output.shape()[2..], &self.geometry.output.strides()[2..]);
         let (mut table, mut len, mut outer) = (vec![neutral], 0, Vec::new());

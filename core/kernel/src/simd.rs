@@ -162,7 +162,7 @@ macro_rules! unrolled {
     };
     (@ $index:ident, $count:expr, $body:block, $most:literal: $($value:literal)+) => {{
         const { assert!($count <= $most) };
-        $(#[allow(unconditional_panic, reason = "an index is out of range only in turns that are not taken")] {
+        $(#[allow(unconditional_panic, clippy::out_of_bounds_indexing, reason = "an index is out of range only in turns that are not taken")] {
             const $index: usize = $value;
             if const { $index < $count } $body
         })+

@@ -1,7 +1,8 @@
 //! Evenly spaced vectors of a slice, behind one bounds check. This is the crate's only `unsafe` code.
 //!
 //! The optimiser cannot see that the first and the last of some evenly spaced indices vouch for those between, and a
-//! check on each makes a load five to eight instructions in place of two.
+//! check on each makes a load five to eight instructions in place of two. With those checks, a 3x3 depthwise layer of
+//! 112x112x32 took 1.25 ms in place of 1.06, and a 7x7 one 2.04 in place of 1.77 (Chromium 156, AMD Zen 2).
 #![expect(
     unsafe_code,
     reason = "the checks that it saves are most of a transform's or a depthwise tile's instructions"
@@ -21,39 +22,39 @@ fn fits(size: usize, first: usize, step: usize, count: usize, len: usize) -> boo
     (usize::BITS <= 32 || first <= size && (step <= size || count == 1)) && end <= size as u64
 }
 
-/// Some items of a slice, a step apart.
-pub struct Spaced<'a, U> {
-    /// Invariant: `(count - 1) * step` is an index into this.
+/// Walks a slice in even steps. It counts in bytes, which saves a shift for each item.
+pub struct Cursor<'a, U> {
     items: &'a [U],
+    /// Invariant: both are multiples of an item's size. Wrapping keeps them so, since that is a power of two.
+    at: usize,
     step: usize,
-    count: usize,
+    /// Invariant: this many items from `at` on lie within `items`.
+    vouched: usize,
 }
 
-impl<'a, U> Spaced<'a, U> {
-    /// `count` of them from `first` on, if they all exist.
+impl<'a, U> Cursor<'a, U> {
+    /// Starts at item `first`, which may be outside `items`: an index below 0 wraps.
     #[inline(always)]
-    pub fn new(items: &'a [U], first: usize, step: usize, count: usize) -> Option<Self> {
-        fits(items.len(), first, step, count, 1).then(|| Self { items: &items[first..], step, count })
+    pub fn new(items: &'a [U], first: usize, step: usize) -> Self {
+        const { assert!(size_of::<U>().is_power_of_two()) };
+        Self { items, at: first.wrapping_mul(size_of::<U>()), step: step.wrapping_mul(size_of::<U>()), vouched: 0 }
     }
 
+    /// The same, if the first `count` items all exist. They then need no further check.
     #[inline(always)]
-    pub fn get(&self, index: usize) -> &'a U {
-        assert!(index < self.count);
-        // SAFETY: `index * step` is at most `(count - 1) * step`, which the invariant puts within `items`.
-        unsafe { self.items.get_unchecked(index * self.step) }
+    pub fn inside(items: &'a [U], first: usize, step: usize, count: usize) -> Option<Self> {
+        fits(items.len(), first, step, count, 1).then(|| Self { vouched: count, ..Self::new(items, first, step) })
     }
-}
 
-/// The `N` vectors that start `step` elements apart, from `first` on. Panics unless they all exist.
-#[inline(always)]
-pub fn load_spaced<T: Lane, const N: usize>(data: &[T], first: usize, step: usize) -> [Vector<T>; N] {
-    assert!(fits(data.len(), first, step, N, 4));
-    let mut vectors = [splat(T::default()); N];
-    unrolled!(INDEX < N => {
-        // SAFETY: the last vector ends within `data`, without overflow, and no other starts after it.
-        vectors[INDEX] = load(unsafe { &*data.as_ptr().add(first + INDEX * step).cast::<[T; 4]>() });
-    });
-    vectors
+    /// The next item, or `outside` if there is none at its place.
+    #[inline(always)]
+    pub fn next_or(&mut self, outside: &'a U) -> &'a U {
+        let exists = self.vouched > 0 || self.at < size_of_val(self.items);
+        let item = if exists { self.items.as_ptr().wrapping_byte_add(self.at) } else { outside };
+        (self.at, self.vouched) = (self.at.wrapping_add(self.step), self.vouched.saturating_sub(1));
+        // SAFETY: this is `outside`, or a whole number of items into `items` and before their end.
+        unsafe { &*item }
+    }
 }
 
 /// Stores `vectors`, `step` elements apart from `first` on. Panics unless there is room for them.
@@ -90,6 +91,15 @@ pub struct Lines {
     pub pitch: usize,
     /// From one set of lines to the next.
     pub step: usize,
+    /// From one vector of a line to the next.
+    pub along: usize,
+}
+
+impl Lines {
+    /// Lines whose vectors lie side by side.
+    pub fn new(pitch: usize, step: usize) -> Self {
+        Self { pitch, step, along: 4 }
+    }
 }
 
 /// `count` sets of lines, each line `vectors` long.
@@ -122,8 +132,8 @@ impl Sweep {
     /// Panics unless the last vector of the last of `count` lines of the last set ends within `size` elements.
     #[inline(never)]
     fn check(&self, lines: Lines, count: usize, size: usize) {
-        let terms = [(self.count - 1, lines.step), (count - 1, lines.pitch), (self.vectors, 4)];
-        let end = terms.into_iter().fold(0_usize, |end, (count, step)| end.saturating_add(count.saturating_mul(step)));
+        let terms = [(self.count - 1, lines.step), (count - 1, lines.pitch), (self.vectors - 1, lines.along)];
+        let end = terms.into_iter().fold(4_usize, |end, (count, step)| end.saturating_add(count.saturating_mul(step)));
         assert!(end <= size);
     }
 
@@ -144,13 +154,13 @@ impl Sweep {
         self.check(to, outputs, target.len());
         for set in 0..count {
             for vector in 0..vectors {
-                let (first, mut values) = (set * from.step + 4 * vector, [splat(T::default()); N]);
+                let (first, mut values) = (set * from.step + vector * from.along, [splat(T::default()); N]);
                 unrolled!(LINE < N => {
                     // SAFETY: `set`, `LINE` and `vector` are at most those of the vector that was checked.
                     values[LINE] = load(unsafe { &*source.as_ptr().add(first + LINE * from.pitch).cast::<[T; 4]>() });
                 });
                 // SAFETY: likewise. That check also makes the column's invariant hold.
-                let cells = unsafe { target.get_unchecked_mut(set * to.step + 4 * vector..) };
+                let cells = unsafe { target.get_unchecked_mut(set * to.step + vector * to.along..) };
                 visit(values, Column { cells, pitch: to.pitch, count: outputs });
             }
         }

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use super::fold::Fold;
 use crate::Element;
 use crate::simd::{load, load_at, splat, store_at, unrolled, vectors, vectors_mut};
-use crate::spaced::{Spaced, store_spaced};
+use crate::spaced::{Cursor, store_spaced};
 
 /// The cells under some of the taps. A cell outside `cells` is padding, so the bounds check does the padding too.
 pub struct Line<'a, T> {
@@ -18,6 +18,13 @@ pub struct Line<'a, T> {
     pub origin: usize,
     /// The number of that tap.
     pub tap: usize,
+}
+
+impl<'a, T> Line<'a, T> {
+    #[inline(always)]
+    fn cells<const W: usize>(&self) -> &'a [[[T; 4]; W]] {
+        vectors(self.cells).as_chunks().0
+    }
 }
 
 pub struct Sheet<'a, T> {
@@ -74,11 +81,18 @@ fn run<T: Element, F: Fold<T>, const R: usize, const W: usize, const K: usize, c
 ) {
     let &Sheet { lines, pitch, stride, outputs, lanes, to, entries, .. } = sheet;
     let pad = [[F::pad(); 4]; W];
+    // Hidden from the optimiser, which would otherwise branch at every cell in place of choosing an address.
     let pad = std::hint::black_box(&pad);
     let tables = vectors(sheet.tables).as_chunks::<W>().0;
     let hop = if K == 1 { stride.wrapping_mul(pitch) } else { pitch };
+    let cells = (R - 1) * S + K;
     for first in (0..outputs).step_by(R) {
-        let mut rest = tables;
+        let (mut rest, strip) = (tables, (first * stride).wrapping_mul(pitch));
+        // A line ends with its last cell's last column, so the first column of a strip speaks for them all.
+        let is_inside = |line: &Line<'_, T>| {
+            Cursor::inside(line.cells::<W>(), strip.wrapping_add(line.origin), hop, cells).is_some()
+        };
+        let inside = K > 1 && lines.iter().all(is_inside);
         for column in 0..lanes.div_ceil(4 * W) {
             let table;
             (table, rest) = if rest.is_empty() { tables } else { rest }.split_at(if F::TABLE { entries } else { 0 });
@@ -87,18 +101,17 @@ fn run<T: Element, F: Fold<T>, const R: usize, const W: usize, const K: usize, c
                 unrolled!(AT < W => { initial[AT] = F::start(load(&table[0][AT])) });
             }
             let mut states = [initial; R];
-            let start = (first * stride).wrapping_mul(pitch).wrapping_add(column);
-            for line in lines {
-                let cells = vectors(line.cells).as_chunks::<W>().0;
-                let taps = if F::TABLE { &table[1 + line.tap..][..K] } else { &[] };
-                let at = start.wrapping_add(line.origin);
-                match Spaced::new(cells, at, hop, (R - 1) * S + K) {
-                    Some(inside) if const { K > 1 } => {
-                        slide::<T, F, R, W, K, S>(&mut states, taps, pad, |cell| inside.get(cell));
-                    }
-                    _ => slide::<T, F, R, W, K, S>(&mut states, taps, pad, |cell| {
-                        cells.get(at.wrapping_add(hop.wrapping_mul(cell))).unwrap_or(pad)
-                    }),
+            let start = strip.wrapping_add(column);
+            let taps = |line: &Line<'_, T>| if F::TABLE { &table[line.tap + 1..line.tap + 1 + K] } else { &[] };
+            if const { K > 1 } && inside {
+                for line in lines {
+                    let cursor = Cursor::inside(line.cells(), start.wrapping_add(line.origin), hop, cells);
+                    slide::<T, F, R, W, K, S>(&mut states, taps(line), pad, cursor.expect("the strip is inside"));
+                }
+            } else {
+                for line in lines {
+                    let cursor = Cursor::new(line.cells(), start.wrapping_add(line.origin), hop);
+                    slide::<T, F, R, W, K, S>(&mut states, taps(line), pad, cursor);
                 }
             }
             let (start, left) = (first * to + column * 4 * W, lanes - column * 4 * W);
@@ -130,14 +143,14 @@ fn run<T: Element, F: Fold<T>, const R: usize, const W: usize, const K: usize, c
 fn slide<'a, T: Element, F: Fold<T>, const R: usize, const W: usize, const K: usize, const S: usize>(
     states: &mut [[F::State; W]; R],
     taps: &[[[T; 4]; W]],
-    unused: &[[T; 4]; W],
-    cell: impl Fn(usize) -> &'a [[T; 4]; W],
+    pad: &'a [[T; 4]; W],
+    mut cells: Cursor<'a, [[T; 4]; W]>,
 ) {
     unrolled!(long CELL < (R - 1) * S + K => {
-        let inputs = cell(CELL);
+        let inputs = cells.next_or(pad);
         unrolled!(TAP < K => {
             if let Some(row) = const { reader(CELL, TAP, S, R) } {
-                step::<T, F, W>(&mut states[row], inputs, if F::TABLE { &taps[TAP] } else { unused });
+                step::<T, F, W>(&mut states[row], inputs, if F::TABLE { &taps[TAP] } else { pad });
             }
         });
     });

@@ -105,6 +105,8 @@ fn tiles<T: Lane, const M: usize, const N: usize>(
     last.iter_mut().zip(rest).for_each(|(last, row)| *last = *row);
     let Some((bias, weights)) = vectors(panel).as_chunks::<N>().0.split_first() else { return };
     let length = segments.length;
+    // One comparison with this stands for both of a slice's checks.
+    let latest = inputs.len().checked_sub(length).expect("the inputs hold a segment");
     for at in 0..rows.len().div_ceil(M) {
         let tile = whole.get(at).unwrap_or(&last);
         let mut sums = [[splat(T::default()); N]; M];
@@ -112,7 +114,11 @@ fn tiles<T: Lane, const M: usize, const N: usize>(
         let mut weights = weights;
         for &offset in &segments.offsets {
             let mut values: [&[T]; M] = [&[]; M];
-            unrolled!(ROW < M => { values[ROW] = &inputs[tile[ROW].from.wrapping_add(offset)..][..length] });
+            unrolled!(ROW < M => {
+                let start = tile[ROW].from.wrapping_add(offset);
+                assert!(start <= latest);
+                values[ROW] = &inputs[start..][..length];
+            });
             let these;
             (these, weights) = weights.split_at(length);
             for input in 0..length {

@@ -1,6 +1,7 @@
 //! Every plan against the reference, natively and on wasm.
 
 mod accuracy;
+mod large;
 mod problem;
 mod random;
 

@@ -180,7 +180,7 @@ impl Winograd {
     fn frame(&self, task: &Task, tiles: usize) -> Frame {
         let Self { rows, columns } = self;
         let cells = ((tiles - 1) * columns.outputs + columns.count) * columns.stride;
-        let cells = if task.channels.count % 4 == 0 { cells } else { cells.next_multiple_of(4) };
+        let cells = if task.channels.count.is_multiple_of(4) { cells } else { cells.next_multiple_of(4) };
         Frame::packed([task.tracks[0].taps, rows.count * rows.stride, cells], task.channels.count)
     }
 }
@@ -214,11 +214,10 @@ impl<T: Lane> Block<'_, T> {
 
         let ([plane, row, _], cell) = (frame.steps, columns.stride * run.channels.count);
         let (phases, pitch) = (rows.phases_at(0), row + LINE);
-        let (from, to) = (Lines { pitch: rows.stride * row, step: 0 }, Lines { pitch, step: 0 });
+        let (from, to) = (Lines::new(rows.stride * row, 0), Lines::new(pitch, 0));
         let down = Sweep { count: 1, vectors: row / 4, from, to };
-        let from = Lines { pitch: cell, step: columns.outputs * cell };
-        let along =
-            Sweep { count: tiles, vectors: cell.div_ceil(4), from, to: Lines { pitch: self.slot, step: self.depth } };
+        let from = Lines::new(cell, columns.outputs * cell);
+        let along = Sweep { count: tiles, vectors: cell.div_ceil(4), from, to: Lines::new(self.slot, self.depth) };
         for line in 0..run.tracks[0].taps * phases {
             self.rows.forward(&self.staged[line / phases * plane + line % phases * row..], self.between, &down);
             for y in (0..rows.count).filter(|&y| line % phases < rows.phases_at(y)) {
@@ -250,8 +249,7 @@ impl<T: Lane> Block<'_, T> {
         for run in &self.runs {
             let tiles = run.tracks[2].outputs.div_ceil(columns.outputs);
             let pitch = tiles * columns.outputs * pixel + LINE;
-            let (from, to) =
-                (Lines { pitch: self.slot, step: pixel }, Lines { pitch: pixel, step: columns.outputs * pixel });
+            let (from, to) = (Lines::new(self.slot, pixel), Lines::new(pixel, columns.outputs * pixel));
             let along = Sweep { count: tiles, vectors: pixel / 4, from, to };
             for y in 0..rows.count {
                 let products = &self.domain[y * columns.count * self.slot + first * pixel..];
@@ -261,8 +259,7 @@ impl<T: Lane> Block<'_, T> {
             let written = if in_place { *run } else { run.redirected(0, pixel) };
             let target = if in_place { &mut *output } else { &mut *self.results };
             let [_, height, width] = &written.tracks;
-            let (from, to) =
-                (Lines { pitch, step: pixel }, Lines { pitch: height.to as usize, step: width.to as usize });
+            let (from, to) = (Lines::new(pitch, pixel), Lines::new(height.to as usize, width.to as usize));
             let (count, len) = if to.step == pixel { (1, width.outputs * pixel) } else { (width.outputs, pixel) };
             let down = Sweep { count, vectors: len / 4, from, to };
             self.rows.back(self.between, &mut target[written.output..], &down, height.outputs);

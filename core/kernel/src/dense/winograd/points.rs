@@ -51,7 +51,7 @@ impl Points {
 
     /// The value of `point`, unless it is infinity.
     fn value(&self, point: usize) -> Option<f64> {
-        let sign = if point % 2 == 0 { 1.0 } else { -1.0 };
+        let sign = if point.is_multiple_of(2) { 1.0 } else { -1.0 };
         (point + 1 < self.count).then(|| self.roots().get(point / 2).map_or(0.0, |root| sign * root))
     }
 
