@@ -2,11 +2,11 @@
 //
 // A result is the caller's own: no later call changes it. Given `into`, of the result's type and length, the result is
 // written there.
-import type { Convolution } from "../generated/kernels/bindings.js";
+import type { Convolution, Pooling } from "../generated/kernels/bindings.js";
 import { flag, options as known, refuse } from "./check.js";
 import { CONV_KEYS, type ConvOptions, POOL_KEYS, type PoolOptions, type Settings, settings } from "./kernel-options.js";
 import { Operand, type Placing } from "./operand.js";
-import { Handle, type Kernels } from "./runtime.js";
+import { Handle, type Kernels, call } from "./runtime.js";
 import type { Tensor } from "./tensor.js";
 
 const TRANSPOSED_KEYS = [...CONV_KEYS, "outputPadding"];
@@ -24,24 +24,19 @@ function convolution(filter: Operand, given: Settings, reused: boolean): (wasm: 
 /** Integer convolutions sum in, and return, int32. */
 const sumCode = (input: Operand) => Math.min(input.code, 1);
 
-/** Runs `job` on an object in wasm memory, and frees it. After a trap, the whole instance is dropped instead. */
-function briefly<T extends { free(): void }>(make: (wasm: Kernels) => T, job: (object: T) => Tensor): Tensor {
-  const handle = new Handle("kernel", make);
-  try {
-    return handle.use(job);
-  } finally {
-    handle.dispose();
-  }
-}
-
 function convolve(input: Tensor, filter: Tensor, given: Settings, into: Tensor["data"] | undefined): Tensor {
   const [operand, weights] = [new Operand(input, "input"), new Operand(filter, "filter")];
   operand.match("input", weights.code);
-  return briefly(convolution(weights, given, false), (object) => {
-    const result = operand.result([...object.prepare(operand)], sumCode(operand), into);
-    object.run(operand);
-    return result;
-  });
+  const handle = new Handle("Conv", convolution(weights, given, false));
+  try {
+    return handle.use((object) => {
+      const result = operand.result([...object.prepare(operand)], sumCode(operand), into);
+      object.run(operand);
+      return result;
+    });
+  } finally {
+    handle.dispose();
+  }
 }
 
 /** Slides `filter` over `input`, without flipping it. Integers are summed in, and returned as, int32. */
@@ -59,16 +54,22 @@ export function convTranspose(
   return convolve(input, filter, { ...known(options, "options", TRANSPOSED_KEYS), transpose: true }, into);
 }
 
+/** The latest pooling's windows, which the next call uses again if its options and its input's layout are the same. */
+let latest: { wasm: Kernels; key: string; placing: Placing; windows: Pooling; shape: number[] } | undefined;
+
 function pool(input: Tensor, given: Settings, kind: number, into: Tensor["data"] | undefined): Tensor {
   const [operand, checked] = [new Operand(input, "input"), settings(given)];
-  return briefly(
-    (wasm) => new wasm.Pooling(operand, checked),
-    (object) => {
-      const result = operand.result([...object.shape()], operand.code, into);
-      object.run(operand, kind);
-      return result;
-    },
-  );
+  const key = JSON.stringify(Object.values(checked));
+  return call((wasm) => {
+    if (latest?.wasm !== wasm || latest.key !== key || !operand.liesAs(latest.placing)) {
+      const windows = new wasm.Pooling(operand, checked);
+      if (latest?.wasm === wasm) latest.windows.free();
+      latest = { wasm, key, placing: operand.placing(), windows, shape: [...windows.shape()] };
+    }
+    const result = operand.result(latest.shape.slice(), operand.code, into);
+    latest.windows.run(operand, kind);
+    return result;
+  });
 }
 
 /** The greatest input in each window. A NaN in a window gives NaN. */

@@ -56,4 +56,4 @@ pub use entry::{conv, max_pool_with_indices, pool};
 pub use options::{ConvOptions, Divisor, Nan, Order, Plan, Reduce, Tuning};
 pub use pool::Pool;
 pub use scratch::{Buffer, Scratch};
-pub use slab::{Memory, Work};
+pub use slab::{Memory, SLACK, Work};

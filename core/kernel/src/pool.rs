@@ -102,10 +102,11 @@ impl Pool {
         };
         for slab in slabs.iter().filter(|slab| !slab.writes.is_empty()) {
             memory.exchange(slab.reads.clone(), slab.writes.clone(), &mut |input, output| {
+                let read = &input[..slab.reads.len()];
                 let bounded = |task: &Task| {
                     let most = T::nearest(f64::from(i32::MAX) / task.taps() as f64);
                     let least = T::nearest(-most.exactly());
-                    input.iter().fold(true, |all, value| all & (least..=most).contains(value))
+                    read.iter().fold(true, |all, value| all & (least..=most).contains(value))
                 };
                 if task.as_ref().is_none_or(|task| wary && !bounded(task)) {
                     reference::reduce_windows(&geometry.rebased(), input, reduce, output);
@@ -113,9 +114,9 @@ impl Pool {
                 }
                 // Watching for a NaN triples the work of each tap. Where windows overlap, one look beforehand is less.
                 let task = Task::new(geometry, slab, &whole(&geometry.axes));
-                let overlapping = task.taps().saturating_mul(output.len()) / 3 > input.len() / 2;
+                let overlapping = task.taps().saturating_mul(output.len()) / 3 > read.len() / 2;
                 let plain =
-                    T::FLOAT && reduce == Reduce::Max(Nan::Propagate) && overlapping && mean_square(input).is_finite();
+                    T::FLOAT && reduce == Reduce::Max(Nan::Propagate) && overlapping && mean_square(read).is_finite();
                 self.fold(&task, if plain { Scheme::pooling::<Greatest> } else { folding }, input, output, scratch)?;
                 if let Reduce::Average(divisor) = reduce {
                     self.divide(slab, divisor, output);

@@ -11,6 +11,9 @@ use stridelab_base::window::div_ceil;
 use crate::Tuning;
 use crate::geometry::Geometry;
 
+/// The elements after its inputs that a kernel may load, though it does not use them.
+pub const SLACK: usize = 16;
+
 /// Computes a stretch of the result, which it overwrites, from a stretch of the input.
 pub type Work<'a, T> = dyn FnMut(&[T], &mut [T]) -> Result<()> + 'a;
 
@@ -18,6 +21,8 @@ pub type Work<'a, T> = dyn FnMut(&[T], &mut [T]) -> Result<()> + 'a;
 pub trait Memory<T> {
     /// Calls `work` with the elements `reads` of the input's buffer, and with room for the elements `writes` of the
     /// result. Calls come in the result's order.
+    ///
+    /// The inputs may be followed by [`SLACK`] elements of any value, which lets some layouts be read where they lie.
     fn exchange(&mut self, reads: Range<usize>, writes: Range<usize>, work: &mut Work<'_, T>) -> Result<()>;
 }
 
@@ -41,7 +46,7 @@ impl<'a, T: Copy> Local<'a, T> {
 impl<T: Copy + Default> Memory<T> for Local<'_, T> {
     fn exchange(&mut self, reads: Range<usize>, writes: Range<usize>, work: &mut Work<'_, T>) -> Result<()> {
         self.result.resize(writes.end, T::default());
-        work(&self.input[reads], &mut self.result[writes])
+        work(&self.input[reads.start..self.input.len().min(reads.end + SLACK)], &mut self.result[writes])
     }
 }
 

@@ -22,38 +22,39 @@ fn fits(size: usize, first: usize, step: usize, count: usize, len: usize) -> boo
     (usize::BITS <= 32 || first <= size && (step <= size || count == 1)) && end <= size as u64
 }
 
-/// Walks a slice in even steps. It counts in bytes, which saves a shift for each item.
-pub struct Cursor<'a, U> {
-    items: &'a [U],
-    /// Invariant: both are multiples of an item's size. Wrapping keeps them so, since that is a power of two.
+/// Walks a slice in even steps, and gives the `W` vectors at each. It counts in bytes, which saves a shift each time.
+pub struct Cursor<'a, T, const W: usize> {
+    data: &'a [T],
+    /// Invariant: both are multiples of an element's size. Wrapping keeps them so, since that is a power of two.
     at: usize,
     step: usize,
-    /// Invariant: this many items from `at` on lie within `items`.
+    /// Invariant: the vectors at this many places from `at` on lie within `data`.
     vouched: usize,
 }
 
-impl<'a, U> Cursor<'a, U> {
-    /// Starts at item `first`, which may be outside `items`: an index below 0 wraps.
+impl<'a, T, const W: usize> Cursor<'a, T, W> {
+    /// Starts at element `first`, which may be outside `data`: an index below 0 wraps.
     #[inline(always)]
-    pub fn new(items: &'a [U], first: usize, step: usize) -> Self {
-        const { assert!(size_of::<U>().is_power_of_two()) };
-        Self { items, at: first.wrapping_mul(size_of::<U>()), step: step.wrapping_mul(size_of::<U>()), vouched: 0 }
+    pub fn new(data: &'a [T], first: usize, step: usize) -> Self {
+        const { assert!(size_of::<T>().is_power_of_two() && W > 0) };
+        Self { data, at: first.wrapping_mul(size_of::<T>()), step: step.wrapping_mul(size_of::<T>()), vouched: 0 }
     }
 
-    /// The same, if the first `count` items all exist. They then need no further check.
+    /// The same, if the vectors at the first `count` places all exist. They then need no further check.
     #[inline(always)]
-    pub fn inside(items: &'a [U], first: usize, step: usize, count: usize) -> Option<Self> {
-        fits(items.len(), first, step, count, 1).then(|| Self { vouched: count, ..Self::new(items, first, step) })
+    pub fn inside(data: &'a [T], first: usize, step: usize, count: usize) -> Option<Self> {
+        fits(data.len(), first, step, count, 4 * W).then(|| Self { vouched: count, ..Self::new(data, first, step) })
     }
 
-    /// The next item, or `outside` if there is none at its place.
+    /// The next vectors, or `outside` unless they all exist.
     #[inline(always)]
-    pub fn next_or(&mut self, outside: &'a U) -> &'a U {
-        let exists = self.vouched > 0 || self.at < size_of_val(self.items);
-        let item = if exists { self.items.as_ptr().wrapping_byte_add(self.at) } else { outside };
+    pub fn next_or(&mut self, outside: &'a [[T; 4]; W]) -> &'a [[T; 4]; W] {
+        let exist = self.vouched > 0 || self.at < size_of_val(self.data).saturating_sub(size_of_val(outside) - 1);
+        let vectors =
+            if exist { self.data.as_ptr().wrapping_byte_add(self.at).cast() } else { std::ptr::from_ref(outside) };
         (self.at, self.vouched) = (self.at.wrapping_add(self.step), self.vouched.saturating_sub(1));
-        // SAFETY: this is `outside`, or a whole number of items into `items` and before their end.
-        unsafe { &*item }
+        // SAFETY: this is `outside`, or starts a whole number of elements into `data` and ends within it.
+        unsafe { &*vectors }
     }
 }
 

@@ -152,6 +152,14 @@ impl Task {
         self.tracks.iter().zip(cell).fold(self.input, |offset, (track, at)| advance(offset, at, track.from))
     }
 
+    /// One past the highest offset of an input.
+    pub fn input_end(&self) -> usize {
+        let first = self.input_at(self.tracks.map(|track| track.cells.0));
+        let [z, y, x] = self.tracks.map(|track| Step::new(track.inputs(), track.from, 0));
+        let further = |end, step: Step| advance(end, step.count.saturating_sub(1), step.from.max(0));
+        [self.batch, self.channels, z, y, x].into_iter().fold(first.wrapping_add(1), further)
+    }
+
     /// Where the first image's first channel has the output at `index`.
     #[inline]
     pub fn output_at(&self, index: [usize; 3]) -> usize {

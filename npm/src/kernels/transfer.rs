@@ -6,7 +6,7 @@ use std::thread::LocalKey;
 
 use stridelab_base::Result;
 use stridelab_base::tensor::{Layout, filled};
-use stridelab_kernel::{Buffer, Element, Memory, Scratch, Work};
+use stridelab_kernel::{Buffer, Element, Memory, SLACK, Scratch, Work};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -105,8 +105,8 @@ struct Transfer<'a, T> {
 
 impl<T: Transferred> Memory<T> for Transfer<'_, T> {
     fn exchange(&mut self, reads: Range<usize>, writes: Range<usize>, work: &mut Work<'_, T>) -> Result<()> {
-        let (input, result) = (self.input.room(reads.len())?, self.result.room(writes.len())?);
-        T::READ(self.operand, input, reads.start);
+        let (input, result) = (self.input.room(reads.len() + SLACK)?, self.result.room(writes.len())?);
+        T::READ(self.operand, &mut input[..reads.len()], reads.start);
         work(input, result)?;
         if let Some(least) = self.least {
             result.iter_mut().filter(|value| **value < least).for_each(|value| *value = least);

@@ -64,7 +64,9 @@ impl<T: Element> Scheme<T> {
     pub fn new<F: Fold<T>>(task: &Task, lanes: Lanes) -> Self {
         let channels = task.channels.count;
         let wide = match lanes {
-            Lanes::Channels => channels.is_multiple_of(16) || channels >= 12 && task.tracks[2].outputs <= 2,
+            Lanes::Channels => {
+                channels.is_multiple_of(16) || channels >= 12 && task.tracks[2].outputs <= 2 || channels > 48
+            }
             _ => task.tracks[2].outputs > 8,
         };
         Self { lanes, kernel: if wide { Kernel::new::<F, 2, 4, 1, 1>() } else { Kernel::new::<F, 8, 1, 1, 1>() } }
@@ -73,7 +75,7 @@ impl<T: Element> Scheme<T> {
     /// The scheme for pooling floats, in which the commonest windows take a row of taps at once.
     pub fn pooling<F: Fold<T>>(task: &Task, lanes: Lanes) -> Self {
         let Track { outputs, taps, stride, dilation, .. } = task.tracks[lanes.axis()];
-        let wide = lanes != Lanes::Channels || task.channels.count.is_multiple_of(8);
+        let wide = lanes != Lanes::Channels || task.channels.count.is_multiple_of(8) || task.channels.count > 12;
         let kernel = match (taps, stride) {
             _ if const { !T::FLOAT } => return Self::new::<F>(task, lanes),
             _ if !wide || outputs <= 2 || dilation > 1 => return Self::new::<F>(task, lanes),
@@ -88,12 +90,14 @@ impl<T: Element> Scheme<T> {
     /// The scheme for a depthwise convolution, in which neighbouring taps share their loads where they can.
     pub fn weighted(task: &Task, lanes: Lanes) -> Self {
         let Track { outputs, taps, stride, dilation, .. } = task.tracks[lanes.axis()];
-        let shared = [7, 5, 3, 2].into_iter().find(|shared| taps % shared == 0 && dilation == 1);
+        let each = outputs.div_ceil(dilation);
+        let shared = [7, 5, 3, 2].into_iter().find(|shared| taps % shared == 0 && (dilation == 1 || each >= 5));
         let kernel = match (shared, stride) {
             _ if outputs <= 2 => return Self::new::<Weighted>(task, lanes),
             _ if const { !T::FLOAT } => Kernel::new::<Weighted, 8, 1, 1, 1>(),
             (Some(7), 1) => Kernel::new::<Weighted, 7, 1, 7, 1>(),
             (Some(5), 1) => Kernel::new::<Weighted, 7, 1, 5, 1>(),
+            (Some(3), 1) if each.div_ceil(7) == each.div_ceil(8) => Kernel::new::<Weighted, 7, 1, 3, 1>(),
             (Some(3), 1) => Kernel::new::<Weighted, 8, 1, 3, 1>(),
             (Some(2), 1) => Kernel::new::<Weighted, 8, 1, 2, 1>(),
             (Some(5), 2) => Kernel::new::<Weighted, 7, 1, 5, 2>(),

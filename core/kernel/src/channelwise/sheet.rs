@@ -14,22 +14,16 @@ use crate::spaced::{Cursor, store_spaced};
 /// The cells under some of the taps. A cell outside `cells` is padding, so the bounds check does the padding too.
 pub struct Line<'a, T> {
     pub cells: &'a [T],
-    /// Where the first output's first tap lies in `cells`, in tile widths. It wraps below 0.
+    /// Where the first output's first tap lies in `cells`. It wraps below 0.
     pub origin: usize,
     /// The number of that tap.
     pub tap: usize,
 }
 
-impl<'a, T> Line<'a, T> {
-    #[inline(always)]
-    fn cells<const W: usize>(&self) -> &'a [[[T; 4]; W]] {
-        vectors(self.cells).as_chunks().0
-    }
-}
-
+#[derive(Clone, Copy)]
 pub struct Sheet<'a, T> {
     pub lines: &'a [Line<'a, T>],
-    /// Tile widths from one cell to the next.
+    /// Elements from one cell to the next.
     pub pitch: usize,
     /// Cells from one output to the next.
     pub stride: usize,
@@ -40,6 +34,8 @@ pub struct Sheet<'a, T> {
     /// For each tile width of lanes in turn, and then over again: `entries` entries of that width.
     pub tables: &'a [T],
     pub entries: usize,
+    /// Elements that are added to every line's origin.
+    pub shift: usize,
 }
 
 /// The shape of the outputs that are kept in registers, and of the taps that they take at once.
@@ -58,7 +54,7 @@ pub struct Tile {
 pub struct Kernel<T> {
     pub tile: Tile,
     pub pad: T,
-    pub run: fn(&Sheet<'_, T>, &mut [T]),
+    code: fn(&Sheet<'_, T>, &mut [T]),
 }
 
 /// Kernels are equal if they read the same tables.
@@ -69,9 +65,26 @@ impl<T> PartialEq for Kernel<T> {
 }
 
 impl<T: Element> Kernel<T> {
-    /// `R` outputs by `W` vectors, taking `K` taps at once. If `K` is over 1, the stride must be `S` with no dilation.
+    /// `R` outputs by `W` vectors, taking `K` taps at once. If `K` is over 1, the stride must be `S`.
     pub fn new<F: Fold<T>, const R: usize, const W: usize, const K: usize, const S: usize>() -> Self {
-        Self { tile: Tile { outputs: R, width: 4 * W, taps: K }, pad: F::pad(), run: run::<T, F, R, W, K, S> }
+        Self { tile: Tile { outputs: R, width: 4 * W, taps: K }, pad: F::pad(), code: run::<T, F, R, W, K, S> }
+    }
+
+    /// Computes `sheet`, whose taps are `dilation` cells apart in the sliding direction.
+    #[inline(never)]
+    pub fn run(&self, sheet: &Sheet<'_, T>, dilation: usize, output: &mut [T]) {
+        // Outputs a dilation apart share cells as neighbours otherwise do.
+        let period = if self.tile.taps > 1 { dilation } else { 1 };
+        for first in 0..period.min(sheet.outputs) {
+            let phase = Sheet {
+                pitch: sheet.pitch.wrapping_mul(period),
+                outputs: (sheet.outputs - first).div_ceil(period),
+                to: sheet.to.wrapping_mul(period),
+                shift: (first * sheet.stride).wrapping_mul(sheet.pitch),
+                ..*sheet
+            };
+            (self.code)(&phase, &mut output[first * sheet.to..]);
+        }
     }
 }
 
@@ -87,10 +100,10 @@ fn run<T: Element, F: Fold<T>, const R: usize, const W: usize, const K: usize, c
     let hop = if K == 1 { stride.wrapping_mul(pitch) } else { pitch };
     let cells = (R - 1) * S + K;
     for first in (0..outputs).step_by(R) {
-        let (mut rest, strip) = (tables, (first * stride).wrapping_mul(pitch));
+        let (mut rest, strip) = (tables, (first * stride).wrapping_mul(pitch).wrapping_add(sheet.shift));
         // A line ends with its last cell's last column, so the first column of a strip speaks for them all.
         let is_inside = |line: &Line<'_, T>| {
-            Cursor::inside(line.cells::<W>(), strip.wrapping_add(line.origin), hop, cells).is_some()
+            Cursor::<T, W>::inside(line.cells, strip.wrapping_add(line.origin), hop, cells).is_some()
         };
         let inside = K > 1 && lines.iter().all(is_inside);
         for column in 0..lanes.div_ceil(4 * W) {
@@ -101,16 +114,16 @@ fn run<T: Element, F: Fold<T>, const R: usize, const W: usize, const K: usize, c
                 unrolled!(AT < W => { initial[AT] = F::start(load(&table[0][AT])) });
             }
             let mut states = [initial; R];
-            let start = strip.wrapping_add(column);
+            let start = strip.wrapping_add(column * 4 * W);
             let taps = |line: &Line<'_, T>| if F::TABLE { &table[line.tap + 1..line.tap + 1 + K] } else { &[] };
             if const { K > 1 } && inside {
                 for line in lines {
-                    let cursor = Cursor::inside(line.cells(), start.wrapping_add(line.origin), hop, cells);
+                    let cursor = Cursor::inside(line.cells, start.wrapping_add(line.origin), hop, cells);
                     slide::<T, F, R, W, K, S>(&mut states, taps(line), pad, cursor.expect("the strip is inside"));
                 }
             } else {
                 for line in lines {
-                    let cursor = Cursor::new(line.cells(), start.wrapping_add(line.origin), hop);
+                    let cursor = Cursor::new(line.cells, start.wrapping_add(line.origin), hop);
                     slide::<T, F, R, W, K, S>(&mut states, taps(line), pad, cursor);
                 }
             }
@@ -144,7 +157,7 @@ fn slide<'a, T: Element, F: Fold<T>, const R: usize, const W: usize, const K: us
     states: &mut [[F::State; W]; R],
     taps: &[[[T; 4]; W]],
     pad: &'a [[T; 4]; W],
-    mut cells: Cursor<'a, [[T; 4]; W]>,
+    mut cells: Cursor<'a, T, W>,
 ) {
     unrolled!(long CELL < (R - 1) * S + K => {
         let inputs = cells.next_or(pad);

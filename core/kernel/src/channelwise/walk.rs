@@ -34,12 +34,14 @@ fn taps_on_inputs(track: &Track, output: usize) -> impl Iterator<Item = (usize, 
 }
 
 impl<T: Element> Walk<'_, T> {
-    /// With channels in the lanes. The input is read where it lies if it has whole tiles of them side by side.
+    /// With channels in the lanes. The input is read where it lies if they are side by side.
     pub fn along<'t>(&mut self, task: &Task, tables: &dyn Fn(usize, usize) -> &'t [T]) -> Result<()> {
         let (kernel, channels, [depth, height, width]) = (self.kernel, task.channels.count, &task.tracks);
         let unit = kernel.tile.width;
-        let spaced = (channels..1 << 20).contains(&(width.from as usize)) && (width.from as usize).is_multiple_of(unit);
-        let reads_in_place = task.channels.from == 1 && channels.is_multiple_of(unit) && spaced;
+        // The last tile of a pixel's channels may take in some elements after them, whose results are dropped.
+        let adjacent = task.channels.from == 1 && (channels..1 << 20).contains(&(width.from as usize));
+        let overrun = channels.next_multiple_of(unit) - channels;
+        let reads_in_place = adjacent && (overrun == 0 || task.input_end().saturating_add(overrun) <= self.input.len());
         let writes_in_place = task.channels.to == 1;
         let (mut chunk, mut limits) = (channels, [height.outputs, width.outputs]);
         if !(reads_in_place && writes_in_place) {
@@ -122,7 +124,7 @@ impl<T: Element> Walk<'_, T> {
                 for (z, _) in planes() {
                     let len = (height.inputs() - 1) * pitch + lanes.next_multiple_of(unit);
                     for y in (0..height.taps).step_by(shared) {
-                        let origin = (y * height.dilation).wrapping_sub(height.cells.0).wrapping_mul(pitch / unit);
+                        let origin = (y * height.dilation).wrapping_sub(height.cells.0).wrapping_mul(pitch);
                         lines.extend((0..row.taps).map(|x| {
                             let cell = x * row.dilation;
                             let at =
@@ -139,18 +141,19 @@ impl<T: Element> Walk<'_, T> {
                 let (to, entries) = (written.tracks[1].to as usize, piece.taps() + 1);
                 let sheet = Sheet {
                     lines: &lines,
-                    pitch: pitch / unit,
+                    pitch,
                     stride: height.stride,
                     outputs: height.outputs,
                     lanes,
                     to,
                     tables,
                     entries,
+                    shift: 0,
                 };
                 if writes_in_place {
-                    return (kernel.run)(&sheet, &mut self.output[written.output..]);
+                    return kernel.run(&sheet, height.dilation, &mut self.output[written.output..]);
                 }
-                (kernel.run)(&sheet, results);
+                kernel.run(&sheet, height.dilation, results);
                 piece.scatter(&written, results, self.output);
             });
         }
@@ -161,13 +164,13 @@ impl<T: Element> Walk<'_, T> {
 /// Computes each row of a piece whose channels lie side by side, in both `input` and `output`.
 fn rows<T: Element>(kernel: &Kernel<T>, piece: &Task, tables: &[T], input: &[T], output: &mut [T]) {
     let ([depth, height, row], Tile { width: unit, taps: shared, .. }) = (&piece.tracks, kernel.tile);
-    let (lanes, pitch, entries) = (piece.channels.count, row.from as usize / unit, piece.taps() + 1);
+    let (lanes, pitch, entries) = (piece.channels.count, row.from as usize, piece.taps() + 1);
     let mut lines = Vec::with_capacity(piece.taps() / shared);
     for at in 0..height.outputs {
         lines.clear();
         for (z, plane) in taps_on_inputs(depth, 0).filter(|_| row.inputs() > 0) {
             for (y, cell) in taps_on_inputs(height, at) {
-                let len = (row.inputs() - 1) * pitch * unit + lanes.next_multiple_of(unit);
+                let len = (row.inputs() - 1) * pitch + lanes.next_multiple_of(unit);
                 let cells = &input[piece.input_at([plane, cell, row.cells.0])..][..len];
                 lines.extend((0..row.taps).step_by(shared).map(|x| Line {
                     cells,
@@ -185,7 +188,8 @@ fn rows<T: Element>(kernel: &Kernel<T>, piece: &Task, tables: &[T], input: &[T],
             to: row.to as usize,
             tables,
             entries,
+            shift: 0,
         };
-        (kernel.run)(&sheet, &mut output[piece.output_at([0, at, 0])..]);
+        kernel.run(&sheet, row.dilation, &mut output[piece.output_at([0, at, 0])..]);
     }
 }
