@@ -33,7 +33,7 @@ async function loadNow(asked: Flavour, options: InitOptions | undefined): Promis
   const names = WebAssembly.Module.exports(module).map(({ name }) => name);
   try {
     if (!names.includes("start") || names.includes("explain") !== flavour.full) throw new Error("its exports differ");
-    install({ module, glue: flavour.glue, full: flavour.full, relaxed });
+    await install({ module, glue: flavour.glue, full: flavour.full, relaxed });
   } catch (cause) {
     const file = `${flavour.full ? "full" : "kernels"}.wasm`;
     throw new StridelabError("invalid", `the wasm is not this version's ${file}: ${(cause as Error).message}`, {

@@ -37,8 +37,11 @@ function instantiate({ module, glue }: Build): Kernels {
 }
 
 /** @internal Makes `next` the build that calls go to. Objects made before keep the instance that they live in. */
-export function install(next: Build): void {
-  instance = instantiate(next);
+export async function install(next: Build): Promise<void> {
+  // Unlike `initSync`, this does not hold up the page, and browsers allow it at any size.
+  const bindings = next.glue(host);
+  const { memory } = await bindings.default({ module_or_path: next.module });
+  instance = { ...bindings, memory };
   build = next;
 }
 
