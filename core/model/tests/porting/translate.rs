@@ -113,3 +113,9 @@ fn the_users_names_are_never_written() {
     assert_eq!(translation.operands, ["x", "w"]);
     assert!(!translation.code.contains("secret") && !translation.native.contains("hidden"));
 }
+
+#[test]
+fn a_transposed_convolution_that_aborts_xla_is_cropped_afterwards() {
+    let code = native("F.conv_transpose2d(x, w, stride=2, padding=(0, 1))", "1x1x3x3,1x1x5x2", Jax);
+    assert!(code.contains("\"VALID\"") && code.contains("(-1, -1, 0)"), "{code}");
+}

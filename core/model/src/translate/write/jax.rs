@@ -91,6 +91,14 @@ fn dimension_numbers(dims: [&Dims; 3]) -> String {
     )
 }
 
+/// XLA (jaxlib 0.12) takes such an unpadded axis for one of groups, and aborts if it then swaps the input and the kernel.
+fn aborts_xla(slide: &Slide) -> bool {
+    let mistaken = |it: &Window| {
+        (it.input_dilation, it.stride, it.dilation, it.padding) == (it.taps, it.taps - 1, 1, Padding::VALID)
+    };
+    slide.rank() > 1 && slide.plain().is_some_and(|plain| plain.any(mistaken))
+}
+
 fn convolution(slide: &Slide) -> Option<Call> {
     let (form, strides, rank) = (&slide.form, tuple(&slide.each(|it| it.stride)), slide.rank());
     let (first, last) = (Dims::channels_first(rank), Dims::channels_last(rank));
@@ -134,7 +142,9 @@ fn convolution(slide: &Slide) -> Option<Call> {
 fn call(site: &Site) -> Option<Call> {
     Some(Call::new(match site.act {
         Act::Slide(slide) => {
-            let Some(reduction) = slide.reduction else { return convolution(slide).filter(|_| site.inputs.len() == 2) };
+            let Some(reduction) = slide.reduction else {
+                return convolution(slide).filter(|_| site.inputs.len() == 2 && (site.literal || !aborts_xla(slide)));
+            };
             let (init, operator) = monoid(reduction, ["lax.max", "lax.min", "lax.add", "lax.mul"])?;
             let slide = every_axis(slide, site.shape.len());
             let call = Call::new("lax.reduce_window").tensors(&["operand"]);
