@@ -9,7 +9,7 @@ import { dice, volume } from "../tests/support/windows.mjs";
 const roll = dice(1);
 
 /** @param {number[]} shape @param {any} Type @returns {Tensor} */
-const random = (shape, Type = Float32Array) => ({ data: new Type(volume(shape)).map(() => roll(200) - 100), shape });
+const random = (shape, Type = Float32Array) => ({ data: new Type(volume(shape)).map(() => roll(200) - 99.7), shape });
 
 /** Channels last, over the same elements. @param {Tensor} tensor */
 const last = ({ data, shape: [n, c, ...spatial] }) => ({ data, shape: [n, ...spatial, c] });

@@ -47,8 +47,10 @@ pub struct Conv<'a, T: Clone> {
 enum Values {
     /// Some are not finite, and would make a NaN of the zeros that kernels pad with.
     NotFinite,
-    /// They are whole, so that sums may be exact, or so large that a transform might overflow.
+    /// They are integers, or so large that a transform might overflow.
     Delicate,
+    /// They are whole, so the sums of whole inputs should be exact.
+    Whole,
     Ordinary,
 }
 
@@ -152,15 +154,10 @@ impl<'a, T: Element> Conv<'a, T> {
         let filter = Filter { data: &self.weights, layout: self.layouts.1, bias: &self.bias };
         let below = |bound: f64| (T::nearest(-bound), T::nearest(bound));
         let within = |(low, high): (T, T)| move |value: T| (low < value) & (value < high);
-        if !T::FLOAT {
+        if const { !T::FLOAT } {
             Values::Delicate
-        } else if filter.all(within(below(1e12))) {
-            let whole = filter.all(|weight| weight.exactly().trunc() == weight.exactly());
-            if whole || !self.bias.iter().copied().all(within(below(1e12))) {
-                Values::Delicate
-            } else {
-                Values::Ordinary
-            }
+        } else if filter.all(within(below(1e12))) && self.bias.iter().copied().all(within(below(1e12))) {
+            if filter.all(is_whole) { Values::Whole } else { Values::Ordinary }
         } else if filter.all(within(below(f64::INFINITY))) {
             Values::Delicate
         } else {
@@ -171,7 +168,7 @@ impl<'a, T: Element> Conv<'a, T> {
     pub(crate) fn make_job(&mut self, geometry: Geometry) {
         let values = self.values.unwrap_or_else(|| self.survey());
         let runs = if self.reused { 50.0 } else { 1.0 };
-        let brief = Brief { groups: self.groups, runs, inexact: values == Values::Ordinary, forced: self.tuning.plan };
+        let brief = Brief { groups: self.groups, runs, inexact: values != Values::Delicate, forced: self.tuning.plan };
         let whole = Slab::whole(&geometry);
         let filter = Filter { data: &self.weights, layout: self.layouts.1, bias: &self.bias };
         let terms = brief.forced.is_none().then(|| Terms::new(&geometry.rebased(), &filter, self.groups)).flatten();
@@ -198,6 +195,8 @@ impl<'a, T: Element> Conv<'a, T> {
         };
         let filter = Filter { data: &self.weights, layout: self.layouts.1, bias: &self.bias };
         let (groups, clamp, packings) = (self.groups, self.clamp, &mut self.packings);
+        let whole = self.values == Some(Values::Whole);
+        let transforms = job.parts.iter().any(|(_, method)| matches!(method, Some(Method::Winograd(_))));
         for slab in job.slabs.iter().filter(|slab| !slab.writes.is_empty()) {
             memory.exchange(slab.reads.clone(), slab.writes.clone(), &mut |input, output| {
                 if let Some(terms) = &job.terms {
@@ -205,7 +204,8 @@ impl<'a, T: Element> Conv<'a, T> {
                 } else if job.parts.is_empty() {
                     reference::convolve(&job.geometry.rebased(), input, &filter, groups, output);
                 }
-                for directly in [false, true] {
+                let exactly = || whole && input[..slab.reads.len()].iter().copied().all(is_whole);
+                for directly in [transforms && exactly(), true] {
                     let mut error = 0.0_f64;
                     for ((phases, method), packings) in job.parts.iter().zip(packings.iter_mut()) {
                         let task = Task::new(&job.geometry, slab, phases);
@@ -242,7 +242,12 @@ impl<'a, T: Element> Conv<'a, T> {
     }
 }
 
+fn is_whole<T: Element>(value: T) -> bool {
+    value.exactly().trunc() == value.exactly()
+}
+
 /// The phases of a job, or none if the reference should do it.
+#[inline(never)]
 fn phases(geometry: &Geometry) -> Vec<[Phase; 3]> {
     let [depth, rows, columns] = geometry.axes.map(|axis| axis.phases().take(PHASES + 1).collect::<Vec<_>>());
     let walkable = [&depth, &rows, &columns].into_iter().flatten().all(|phase| is_walkable(&phase.axis));

@@ -7,6 +7,7 @@ use stridelab_base::{Result, ensure};
 use crate::Order;
 
 /// `layout`, of rank 2 to 5, with spatial axes of extent 1 put in front of its own to make three.
+#[inline(never)]
 pub fn three_spatial(layout: &Layout) -> Result<Layout> {
     let (rank, shape) = (layout.shape().len(), Extents(layout.shape()));
     ensure!(rank >= 2, Invalid, "a {shape} tensor lacks the two axes that come before the spatial ones");

@@ -54,6 +54,7 @@ pub enum Divisor {
 
 impl Divisor {
     /// The taps counted along `axis` for `output`. A window's divisor is the product over its axes.
+    #[inline(never)]
     pub fn count(self, axis: &Axis, output: i64) -> i64 {
         match self {
             Self::Inputs => axis.reads(output).count,
@@ -85,6 +86,7 @@ pub enum Plan {
     Direct,
     /// A convolution of floats by Winograd's method, with so many points (up to 8) along the rows and the columns.
     /// Wherever its results might not be finite, or not within 1e-4 of the largest, they are computed again directly.
+    /// Whole inputs under a filter of whole numbers are always summed directly.
     Winograd([usize; 2]),
     /// Pooling, or a convolution with one input channel to a group.
     Channelwise(Lanes),

@@ -89,7 +89,6 @@ impl Pool {
     ) -> Result<()> {
         let geometry = &self.geometry;
         let folding: Folding<T> = match reduce {
-            Reduce::Max(Nan::Propagate) if T::FLOAT => Scheme::pooling::<GreatestOrNan>,
             Reduce::Max(_) => Scheme::pooling::<Greatest>,
             Reduce::Sum | Reduce::Average(_) => Scheme::pooling::<Sum>,
         };
@@ -112,12 +111,11 @@ impl Pool {
                     reference::reduce_windows(&geometry.rebased(), input, reduce, output);
                     return Ok(());
                 }
-                // Watching for a NaN triples the work of each tap. Where windows overlap, one look beforehand is less.
-                let task = Task::new(geometry, slab, &whole(&geometry.axes));
-                let overlapping = task.taps().saturating_mul(output.len()) / 3 > read.len() / 2;
-                let plain =
-                    T::FLOAT && reduce == Reduce::Max(Nan::Propagate) && overlapping && mean_square(read).is_finite();
-                self.fold(&task, if plain { Scheme::pooling::<Greatest> } else { folding }, input, output, scratch)?;
+                // Watching for a NaN triples the work of each tap. One look beforehand is less.
+                let watchful =
+                    const { T::FLOAT } && reduce == Reduce::Max(Nan::Propagate) && !mean_square(read).is_finite();
+                let folding = if watchful { Scheme::new::<GreatestOrNan> } else { folding };
+                self.fold(&Task::new(geometry, slab, &whole(&geometry.axes)), folding, input, output, scratch)?;
                 if let Reduce::Average(divisor) = reduce {
                     self.divide(slab, divisor, output);
                 }

@@ -2,7 +2,7 @@
 
 use stridelab_base::Result;
 use stridelab_base::tensor::{Layout, Tensor, View};
-use stridelab_base::window::Axis;
+use stridelab_base::window::{Axis, Pairs};
 
 use crate::filter::Filter;
 use crate::geometry::{Geometry, check_filter};
@@ -22,9 +22,15 @@ pub(crate) fn each_output(output: &Layout, visit: &mut dyn FnMut([usize; 5], usi
     }
 }
 
+/// Along each axis, the taps of `output`'s window that lie on inputs, and those inputs.
+#[inline(never)]
+fn reads(axes: &[Axis; 3], output: &[usize]) -> [Pairs; 3] {
+    [0, 1, 2].map(|axis| axes[axis].reads(output[axis] as i64))
+}
+
 /// Calls `visit` with each tap of `output`'s window that lies on an input, and with that input, in row-major order.
 pub(crate) fn each_read(axes: &[Axis; 3], output: &[usize], mut visit: impl FnMut([usize; 3], [usize; 3])) {
-    let [depth, rows, columns] = [0, 1, 2].map(|axis| axes[axis].reads(output[axis] as i64));
+    let [depth, rows, columns] = reads(axes, output);
     if rows.count == 0 || columns.count == 0 {
         return;
     }

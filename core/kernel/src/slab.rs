@@ -97,6 +97,7 @@ impl Slab {
     }
 
     /// The whole job.
+    #[inline(never)]
     pub fn whole(geometry: &Geometry) -> Self {
         let shape = geometry.output.shape();
         let (reads, writes) = (geometry.input.footprint(), geometry.output.footprint());

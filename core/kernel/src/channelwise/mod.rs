@@ -91,7 +91,7 @@ impl<T: Element> Scheme<T> {
     pub fn weighted(task: &Task, lanes: Lanes) -> Self {
         let Track { outputs, taps, stride, dilation, .. } = task.tracks[lanes.axis()];
         let each = outputs.div_ceil(dilation);
-        let shared = [7, 5, 3, 2].into_iter().find(|shared| taps % shared == 0 && (dilation == 1 || each >= 5));
+        let shared = [7, 5, 3].into_iter().find(|shared| taps % shared == 0 && (dilation == 1 || each >= 5));
         let kernel = match (shared, stride) {
             _ if outputs <= 2 => return Self::new::<Weighted>(task, lanes),
             _ if const { !T::FLOAT } => Kernel::new::<Weighted, 8, 1, 1, 1>(),
@@ -99,7 +99,6 @@ impl<T: Element> Scheme<T> {
             (Some(5), 1) => Kernel::new::<Weighted, 7, 1, 5, 1>(),
             (Some(3), 1) if each.div_ceil(7) == each.div_ceil(8) => Kernel::new::<Weighted, 7, 1, 3, 1>(),
             (Some(3), 1) => Kernel::new::<Weighted, 8, 1, 3, 1>(),
-            (Some(2), 1) => Kernel::new::<Weighted, 8, 1, 2, 1>(),
             (Some(5), 2) => Kernel::new::<Weighted, 7, 1, 5, 2>(),
             (Some(3), 2) => Kernel::new::<Weighted, 7, 1, 3, 2>(),
             _ => Kernel::new::<Weighted, 8, 1, 1, 1>(),

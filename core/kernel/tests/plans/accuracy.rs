@@ -54,6 +54,8 @@ fn small_results_of_large_inputs_are_summed_directly() {
 }
 
 #[test]
-fn a_filter_of_whole_numbers_is_summed_directly() {
-    assert_eq!(against_direct(|dice, _| dice.float(), |dice, _| dice.below(5) as f32).0, Plan::Direct);
+fn whole_numbers_are_summed_directly() {
+    let whole = |dice: &mut Dice, _| dice.below(5) as f32;
+    assert_eq!(against_direct(whole, whole).1, 0.0);
+    assert!(against_direct(|dice, _| dice.float(), whole).1 > 0.0);
 }

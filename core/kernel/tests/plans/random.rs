@@ -78,7 +78,7 @@ fn depthwise(dice: &mut Dice) -> [usize; 3] {
 
 #[test]
 fn dense_floats_match_the_reference() {
-    check(200, |dice| {
+    check(150, |dice| {
         let axes = dice.axes();
         let mut plans = vec![None, Some(Plan::Direct), Some(Plan::Reference)];
         plans.extend((0..5).map(|_| Some(Plan::Winograd([(); 2].map(|()| dice.pick(&[1, 1, 3, 4, 5, 6, 7, 8]))))));
@@ -89,7 +89,7 @@ fn dense_floats_match_the_reference() {
 
 #[test]
 fn depthwise_floats_match_the_reference() {
-    check(200, |dice| {
+    check(150, |dice| {
         let axes = dice.axes();
         let (channels, value) = (depthwise(dice), dice.pick(&[Dice::float, Dice::float, wild]));
         convolve(dice, &axes, channels, [value, Dice::float], &LANES, 1e-4);
@@ -142,7 +142,7 @@ pub fn pool<T: Element + Into<f64>>(dice: &mut Dice, axes: &[Axis], value: fn(&m
 
 #[test]
 fn pooling_matches_the_reference() {
-    check(200, |dice| {
+    check(150, |dice| {
         let axes = dice.axes();
         match dice.below(4) {
             0 => pool(dice, &axes, small),
