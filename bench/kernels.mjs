@@ -8,6 +8,7 @@ import { dice, volume } from "../tests/support/windows.mjs";
 
 const roll = dice(1);
 
+// Floats get fractions, since whole numbers are kept exact and so never take Winograd's method.
 /** @param {number[]} shape @param {any} Type @returns {Tensor} */
 const random = (shape, Type = Float32Array) => ({ data: new Type(volume(shape)).map(() => roll(200) - 99.7), shape });
 

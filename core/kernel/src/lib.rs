@@ -27,8 +27,7 @@
 //!
 //! A slab is a stretch of the result. A transposed convolution splits into phases, which never read an inserted zero.
 //! A piece fits the cache, and is rearranged on its way in or out if its layout does not suit the kernel. The
-//! [`Plan`] follows from a cost rule, and [`reference`] defines what every plan must give.
-#![deny(unsafe_code)]
+//! [`Plan`] follows from a cost rule, and [`mod@reference`] defines what every plan must give.
 
 mod channelwise;
 mod conv;

@@ -2,7 +2,8 @@
 //!
 //! The optimiser cannot see that the first and the last of some evenly spaced indices vouch for those between, and a
 //! check on each makes a load five to eight instructions in place of two. With those checks, a 3x3 depthwise layer of
-//! 112x112x32 took 1.25 ms in place of 1.06, and a 7x7 one 2.04 in place of 1.77 (Chromium 156, AMD Zen 2).
+//! 112x112x32 took 1.25 ms in place of 1.06, and a 7x7 one 2.04 in place of 1.77 (Chromium 156, AMD Zen 2, a
+//! whole call).
 #![expect(
     unsafe_code,
     reason = "the checks that it saves are most of a transform's or a depthwise tile's instructions"

@@ -31,7 +31,7 @@ impl Lanes {
     pub(crate) fn choose(task: &Task) -> Self {
         let (channels, width) = (task.channels.count, &task.tracks[2]);
         let interleaved = task.channels.from == 1 && channels > 1;
-        let short = width.outputs < 32 || width.stride > 1;
+        let short = width.outputs < 48 || width.stride > 1;
         if channels >= 4 && (short || interleaved && (channels.is_multiple_of(4) || channels > 32)) {
             Self::Channels
         } else if interleaved && width.stride == 1 {
