@@ -61,7 +61,9 @@ export class GifEncoder {
 
   /** The file. This frees the encoder's memory, and it takes no more frames. */
   finish(): Uint8Array {
-    return this.#handle.use((gif) => gif.finish());
+    const file = this.#handle.use((gif) => gif.finish());
+    this.#handle.dispose("finished");
+    return file;
   }
 
   /** Gives up an unfinished GIF, and frees its memory. */

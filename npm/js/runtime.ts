@@ -87,6 +87,7 @@ export function callFull<T>(job: (wasm: Full) => T): T {
 /** @internal Owns an object in wasm memory. One that is never disposed is freed when it is garbage-collected. */
 export class Handle<T extends { free(): void }> {
   #name: string;
+  #fate = "";
   #held: { object: T; wasm: Kernels } | undefined;
 
   /** `name` is the class's, for messages. */
@@ -97,19 +98,19 @@ export class Handle<T extends { free(): void }> {
 
   /** As {@link call}, with the object and the instance that it lives in. */
   use<R>(job: (object: T, wasm: Kernels) => R): R {
-    const held = this.#held ?? refuse(`this ${this.#name} has been disposed; make a new one`);
+    const held = this.#held ?? refuse(`this ${this.#name} has ${this.#fate}; make a new one`);
     try {
       return job(held.object, held.wasm);
     } catch (error) {
       // An object that trapped is half changed, and still counts as borrowed.
-      if (!(error instanceof StridelabError)) this.#held = undefined;
+      if (!(error instanceof StridelabError)) [this.#held, this.#fate] = [undefined, "failed"];
       throw failure(error);
     }
   }
 
-  /** Frees the object. Doing so again is harmless. */
-  dispose(): void {
+  /** Frees the object. Doing so again is harmless. Later calls are refused, since it has `fate`. */
+  dispose(fate = "been disposed"): void {
     if (this.#held) this.use((object) => object.free());
-    this.#held = undefined;
+    [this.#held, this.#fate] = [undefined, fate];
   }
 }
