@@ -34,6 +34,8 @@ export async function splitPage(site) {
     bundle: true,
     format: "esm",
     minify: true,
+    // wasm-bindgen lists the loader once for each part.
+    logOverride: { "duplicate-object-key": "silent" },
   });
   rmSync(parts, { recursive: true });
 }
