@@ -57,7 +57,18 @@ function commandTime(call, { source, shape }) {
 
 /** @param {Model} model */
 function crateTimes({ source, shape, calls }) {
-  const args = ["bench", "--quiet", "--package=stridelab-core", "--bench=calls", "--", shape.join("x"), ...calls];
+  // The workspace builds for a small download. A crate that depends on this one would build it for speed.
+  const fast = ["--config=profile.bench.opt-level=3", "--config=profile.bench.lto=false"];
+  const args = [
+    "bench",
+    "--quiet",
+    ...fast,
+    "--package=stridelab-core",
+    "--bench=calls",
+    "--",
+    shape.join("x"),
+    ...calls,
+  ];
   return String(execFileSync("cargo", args, { cwd: ROOT, input: source }))
     .trim()
     .split("\n")

@@ -16,15 +16,6 @@ function stated(file, pattern) {
   return found[1];
 }
 
-/** The folders that set-up has put on PATH. @type {string[]} */
-const added = [];
-
-/** @param {string} folder */
-function add(folder) {
-  added.unshift(folder);
-  prependPath(folder);
-}
-
 /**
  * Installs conda-forge packages in the cache, unless `program` is there already, and gives their folder of programs.
  * @param {string} name
@@ -57,7 +48,7 @@ export function cargoTool(crate, program, version, flags = []) {
     const advice = "Check your connection, and that a C compiler and linker are installed. Then try again.";
     run(["cargo", "install", crate, "--version", requirement, "--locked", "--root", prefix, ...flags], { advice });
   }
-  add(join(prefix, "bin"));
+  prependPath(join(prefix, "bin"));
 }
 
 function hasTarget() {
@@ -71,7 +62,7 @@ function rust() {
   const isRecent = () => Number(output(["rustc", "--version"])?.split(".")[1]) >= Number(least.split(".")[1]);
   if (isRecent() && hasTarget()) return;
   if (!WINDOWS && (which("micromamba") || existsSync(join(CACHE, `rust-${CONDA_RUST}`)))) {
-    return add(
+    return prependPath(
       conda(`rust-${CONDA_RUST}`, "rustc", [`rust=${CONDA_RUST}`, `rust-std-${TARGET}=${CONDA_RUST}`, "trunk"]),
     );
   }
@@ -90,7 +81,7 @@ function nodeModules() {
     // Inside `npm pack --dry-run` or `npm install -g`, those flags would reach this npm through the environment.
     run(["npm", "ci", "--ignore-scripts", "--include=dev", "--no-dry-run", "--no-global"], { advice });
   }
-  add(join(ROOT, "node_modules", ".bin"));
+  prependPath(join(ROOT, "node_modules", ".bin"));
 }
 
 /** Everything that building the package needs. */
@@ -111,9 +102,11 @@ const LAUNCHER_MARK = "Written by stridelab's set-up";
 function trunkLauncher() {
   const folder = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "bin");
   const file = join(folder, WINDOWS ? "trunk.cmd" : "trunk");
-  const cached = added.filter((path) => path.startsWith(CACHE)).join(delimiter);
+  const cached = [...new Set(process.env.PATH?.split(delimiter))]
+    .filter((path) => path.startsWith(CACHE))
+    .join(delimiter);
   const trunk = which("trunk");
-  if (!trunk?.startsWith(CACHE) || !cached || !existsSync(folder)) return;
+  if (!trunk?.startsWith(CACHE) || !existsSync(folder)) return;
   const note = `${LAUNCHER_MARK}: runs Trunk with the tools in its cache. Safe to delete.`;
   const script = WINDOWS
     ? `@rem ${note}\r\n@setlocal\r\n@set "PATH=${cached};%PATH%"\r\n@"${trunk}" %*\r\n`
