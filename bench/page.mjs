@@ -89,7 +89,7 @@ async function timeControls(rounds) {
     }
     medians.push({ name: pair[0], ms: times.toSorted((a, b) => a - b)[rounds >> 1] });
   }
-  return medians.toSorted((a, b) => b.ms - a.ms)[0];
+  return { ...medians.toSorted((a, b) => b.ms - a.ms)[0], clicks: pairs.length * rounds * 2 };
 }
 
 /** The longest that the main thread goes without answering, from "Export GIF" to the saved file. @param {Page} page */
@@ -105,10 +105,21 @@ async function longestPause(page) {
   // Plain clicks, since a locator's search is itself a long task.
   await page.evaluate('document.querySelector("header .primary").click()');
   await Promise.all([
-    page.waitForEvent("download"),
+    page.waitForEvent("download", { timeout: 120_000 }),
     page.evaluate('document.querySelector("dialog .primary").click()'),
   ]);
   return pauses.evaluate((seen) => seen.longest);
+}
+
+/** Milliseconds of the main thread's own time in script, style and layout. Other programs add little to it. @param {Page} page */
+async function workClock(page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  return async () => {
+    const { metrics } = await session.send("Performance.getMetrics");
+    const parts = metrics.filter(({ name }) => /^(Script|RecalcStyle|Layout)Duration$/.test(name));
+    return parts.reduce((sum, { value }) => sum + value * 1000, 0);
+  };
 }
 
 try {
@@ -116,7 +127,10 @@ try {
   report("the element, gzipped", await weigh("/blog.html"), 250, "kB");
   for (const [name, [source, shapes]] of Object.entries(LAYERS)) {
     const page = await open(`/#source=${encodeURIComponent(source)}&shapes=${shapes}&step=0`);
-    const slowest = await page.evaluate(timeControls, ROUNDS);
+    const worked = await workClock(page);
+    const before = await worked();
+    const { clicks, ...slowest } = await page.evaluate(timeControls, ROUNDS);
+    report(`${name}: mean CPU time of a change`, ((await worked()) - before) / clicks, 16, "ms");
     report(`${name}: slowest control (${slowest.name})`, slowest.ms, 16, "ms");
     report(`${name}: longest pause in an export`, await longestPause(page), 50, "ms");
     await page.close();
