@@ -44,8 +44,8 @@ fn operand(side: &Lined, index: usize, seed: u64) -> Result<Array> {
     let scale =
         if weights && side.find("w3").is_some() && !element.is_integer() { 0.7 / terms.max(1.0).sqrt() } else { 1.0 };
     Array::from_fn(element, &shape, &mut |flat| {
-        let bits =
-            mixed(salt.wrapping_add(roles.as_ref().map_or(flat as u64, |roles| lined_index(roles, &shape, flat))));
+        let place = roles.as_ref().map_or(flat as u64, |roles| lined_index(roles, &shape, flat));
+        let bits = mixed(salt.wrapping_add(side.features[index].map_or(place, |it| it.lined(place))));
         let number = match (seed, weights) {
             (0, true) => (bits % 5) as f64 - 2.0,
             (0, false) => (bits % 10) as f64,

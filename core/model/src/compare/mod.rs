@@ -6,6 +6,7 @@
 mod causes;
 mod data;
 mod excerpt;
+mod features;
 mod pairs;
 mod roles;
 

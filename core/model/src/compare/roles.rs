@@ -1,5 +1,6 @@
 //! Lines two programs up: which operand is which, and what each axis of it means.
 
+use super::features::Features;
 use crate::program::{Dims, Extent, Framework, Op, Origin, Program, Value, Whole};
 use crate::slide::{Folded, Graph};
 use crate::translate::rewrite::name_operands;
@@ -26,6 +27,8 @@ pub(super) struct Lined<'a> {
     pub program: &'a Program,
     /// For each operand, its name by its use, and its axes' roles.
     pub operands: Vec<(String, Option<Roles>)>,
+    /// For each operand that follows a flatten which the other side does in another order, this side's order.
+    pub features: Vec<Option<Features>>,
     pub result: Value,
     pub result_roles: Option<Roles>,
     /// The window layers, in order.
@@ -33,7 +36,7 @@ pub(super) struct Lined<'a> {
 }
 
 /// Follows `value` back through ops that keep its axes, to where they come from. `dims` follows the transposes.
-fn source(program: &Program, mut value: Value, dims: &mut Dims) -> Value {
+pub(super) fn source(program: &Program, mut value: Value, dims: &mut Dims) -> Value {
     while let Some(node) = program.producer(value) {
         match &node.op {
             Op::Transpose(order) => *dims = moved(dims, &|axis| order[axis]),
@@ -46,7 +49,7 @@ fn source(program: &Program, mut value: Value, dims: &mut Dims) -> Value {
     value
 }
 
-fn moved(dims: &Dims, to: &dyn Fn(usize) -> usize) -> Dims {
+pub(super) fn moved(dims: &Dims, to: &dyn Fn(usize) -> usize) -> Dims {
     Dims {
         batch: dims.batch.map(to),
         channel: dims.channel.map(to),
@@ -93,10 +96,11 @@ impl<'a> Lined<'a> {
         }
         windows.retain(|folded| !taken[folded.node]);
         let result = program.results[0];
-        Self { program, operands, result, result_roles: Self::roles_of_result(program, result), windows }
+        let features = vec![None; operands.len()];
+        Self { program, operands, features, result, result_roles: Self::roles_of_result(program, result), windows }
     }
 
-    fn roles_of_result(program: &Program, result: Value) -> Option<Roles> {
+    pub fn roles_of_result(program: &Program, result: Value) -> Option<Roles> {
         let rank = program.shape(result)?.len();
         let mut origins = Dims { spatial: (0..rank).collect(), ..Dims::default() };
         let op = &program.producer(source(program, result, &mut origins))?.op;
@@ -131,6 +135,7 @@ impl<'a> Lined<'a> {
             }
         }
         settle([&mut left.result_roles, &mut right.result_roles], [left.result, right.result]);
+        Features::pair(&mut left, &mut right);
         [left, right]
     }
 
@@ -154,7 +159,11 @@ impl<'a> Lined<'a> {
 
     /// Whether the other side's operands are laid out as this side's are.
     pub fn laid_out_like(&self, other: &Self) -> bool {
-        self.operands.iter().all(|(name, roles)| other.find(name).is_none_or(|it| other.operands[it].1 == *roles))
+        self.features.iter().all(Option::is_none)
+            && self
+                .operands
+                .iter()
+                .all(|(name, roles)| other.find(name).is_none_or(|it| other.operands[it].1 == *roles))
     }
 
     /// Whether it is one window layer straight from its operands to its result, transposes aside.

@@ -111,3 +111,25 @@ fn a_hasty_port_has_the_usual_mistake() {
     assert_eq!(port, "nn.Conv2d(1, 1, 3, stride=2, padding=1)");
     assert_eq!(shapes_like(&keras, &port), Some(shapes("1x1x6x6")));
 }
+
+#[test]
+fn weights_after_a_flatten_are_lined_up() {
+    let keras = "keras.Sequential([layers.Conv2D(3, 3, activation='relu'), layers.MaxPooling2D(2), layers.Flatten(), \
+        layers.Dropout(0.5), layers.Dense(5, activation='relu'), layers.Dense(2)])";
+    let torch = "nn.Sequential(nn.Conv2d(2, 3, 3), nn.ReLU(), nn.MaxPool2d(2), nn.Flatten(), nn.Dropout(), \
+        nn.Linear(18, 5), nn.ReLU(), nn.Linear(5, 2))";
+    let same = |keras: &str, torch: &str| compared((keras, "2x6x8x2"), (torch, "2x2x6x8")).same;
+    assert!(same(keras, torch));
+    assert!(!same(keras, &torch.replace("Max", "Avg")));
+    assert!(same(
+        &keras.replace("Dropout(0.5)", "BatchNormalization()"),
+        &torch.replace("Dropout()", "BatchNorm1d(18, eps=0.001)")
+    ));
+    assert!(same("layers.Dense(2)(layers.Flatten()(x))", "nn.Linear(96, 2)(x.flatten(1))"));
+
+    let moved = |by: &str| format!("nn.Linear(24, 2)(F.max_pool2d(x, 2){by}.flatten(1))");
+    let pooled = "layers.Dense(2)(layers.Flatten()(layers.MaxPooling2D(2)(x)))";
+    assert!(same(pooled, &moved("")) && same(pooled, &moved(".permute(0, 2, 3, 1)")));
+    assert!(!same(pooled, &moved(".transpose(2, 3)")));
+    assert!(!compared((&moved(""), "2x2x6x8"), (&moved(".permute(0, 2, 3, 1)"), "2x2x6x8")).same);
+}
