@@ -3,6 +3,7 @@
 //! A change is tried in the lightest way first: patch the arguments that differ, then rewrite the layer and the recipe
 //! round it, then write a lone layer afresh. Each try is read back, and stands only if it has the new settings.
 
+mod carry;
 mod change;
 mod draft;
 mod place;
@@ -14,7 +15,7 @@ pub use settings::{AxisSettings, Change, Number, Operation, PaddingRule, Setting
 
 use stridelab_base::{Result, error};
 
-use crate::program::{Extent, Framework, Node, Op, Origin, Program, Role, Unpool, Whole};
+use crate::program::{Argument, Dims, Extent, Framework, Node, Op, Origin, Program, Role, Unpool, Whole};
 use crate::read_partly;
 use crate::slide::Graph;
 use crate::translate::write::{Syntax, Writer};
@@ -34,6 +35,18 @@ pub struct Edited {
     pub layer: usize,
     /// What to tell the user, where the framework cannot say the new value or another setting gave way.
     pub remark: Option<String>,
+}
+
+impl Edited {
+    /// Adds to the remark the arguments that the new call has no place for.
+    fn without(mut self, lost: &[&Argument]) -> Self {
+        if !lost.is_empty() {
+            let names = lost.iter().map(|it| it.parameter).collect::<Vec<_>>().join(", ");
+            let earlier = self.remark.map(|it| it + " ").unwrap_or_default();
+            self.remark = Some(format!("{earlier}The new call leaves out {names}."));
+        }
+        self
+    }
 }
 
 /// The settings of `layer`, if it has windows and its input's extents are known.
@@ -64,9 +77,14 @@ pub fn apply(source: &str, shapes: &[Vec<Extent>], layer: usize, change: Change)
     let elsewhere =
         [framework, Framework::PyTorch, Framework::TensorFlow, Framework::Jax, Framework::Onnx, Framework::StableHlo];
     let lone = whole && edit.is_lone();
-    edit.in_place()
-        .or_else(|| elsewhere.into_iter().filter(|_| lone).find_map(|it| edit.afresh(it)))
-        .ok_or_else(|| error!(Unsupported, "this {} code cannot be changed to {}", framework.title(), edit.subject()))
+    edit.in_place().or_else(|| elsewhere.into_iter().filter(|_| lone).find_map(|it| edit.afresh(it))).ok_or_else(|| {
+        let asked = match change {
+            Change::Operation(operation) if edit.activates() => operation.title().to_lowercase(),
+            _ => edit.subject(),
+        };
+        let keeping = if edit.activates() { " and keep its activation" } else { "" };
+        error!(Unsupported, "this {} code cannot be changed to {asked}{keeping}", framework.title())
+    })
 }
 
 /// The port of a lone layer that people write by eye, from PyTorch to Keras or from anything else to PyTorch: "same"
@@ -85,6 +103,13 @@ pub fn hasty_port(program: &Program) -> Option<String> {
     (settings.ceil_mode, settings.count_padding) = (false, !to_keras && settings.operation == Operation::AveragePool);
     let target = if to_keras { Framework::Keras } else { Framework::PyTorch };
     Some(Draft::new(&settings, &folded.slide, target, true, folded.bias.is_some())?.listing(["x", "w", "b"]).text())
+}
+
+/// The activation that is fused into the layer of `unit`.
+fn activation<'a>(program: &'a Program, unit: &Unit) -> Vec<&'a Op> {
+    let node = unit.folded.node;
+    let later = &program.nodes[node..program.layers[program.nodes[node].layer].nodes.end];
+    later.iter().map(|node| &node.op).filter(|op| matches!(op, Op::Unary(_) | Op::Softmax { .. })).collect()
 }
 
 /// A change that is being made.
@@ -113,6 +138,34 @@ impl Edit<'_> {
         self.program.nodes.iter().all(|node| own(node.layer) || aside(node))
     }
 
+    fn written(&self) -> &crate::program::Call {
+        &self.program.layers[self.program.nodes[self.unit.folded.node].layer].call
+    }
+
+    /// Whether the layer has an argument that fuses an activation into it.
+    fn activates(&self) -> bool {
+        self.written().arguments.iter().any(|it| carry::ACTIVATIONS.contains(&it.parameter))
+            && !activation(self.program, &self.unit).is_empty()
+    }
+
+    /// Whether the layer has an argument that puts its channels first.
+    fn asks_channels_first(&self) -> bool {
+        let slide = &self.unit.folded.slide;
+        self.written().arguments.iter().any(|it| it.parameter == carry::LAYOUT)
+            && slide.form.input == Dims::channels_first(slide.rank())
+    }
+
+    /// Whether the layer adds a bias that is not just zeros.
+    fn is_biased(&self) -> bool {
+        self.unit.folded.bias.is_some_and(|bias| self.program.uniform(bias) != Some(0.0))
+    }
+
+    /// The user's keywords that no control sets.
+    fn others(&self, new: &Draft) -> Vec<&Argument> {
+        let old = self.draft(&self.unit.settings, self.program.framework, self.is_layer());
+        carry::others(self.written(), &old.iter().chain([new]).collect::<Vec<_>>())
+    }
+
     /// Whether the layer holds its weights.
     fn is_layer(&self) -> bool {
         let layer = &self.program.layers[self.program.nodes[self.unit.folded.node].layer];
@@ -130,7 +183,7 @@ impl Edit<'_> {
 
     fn in_place(&self) -> Option<Edited> {
         let (framework, layers) = (self.program.framework, self.is_layer());
-        let written = &self.program.layers[self.program.nodes[self.unit.folded.node].layer].call;
+        let written = self.written();
         let new = self.draft(&self.wanted, framework, layers)?;
         let family = |draft: &Draft| draft.call().callee.replace(['1', '2', '3'], "");
         let family =
@@ -141,15 +194,41 @@ impl Edit<'_> {
         if let Some(edited) = patched.and_then(|it| self.settle(text::spliced(self.text, it), &new, true)) {
             return Some(edited);
         }
-        if self.syntax.states_types() {
-            return self.settle(place::in_graph(self.text, self.program, &self.unit, &new)?, &new, false);
-        }
-        // Against a call with no arguments, every setting is written.
-        let tries = old.iter().flat_map(|old| [patch(old.call()), patch(&Default::default())]).filter(Option::is_some);
-        tries.chain([None]).find_map(|own| {
+        let rewritten = |own: Option<Vec<text::Splice>>, carried: &[&Argument]| {
             let (kept, mut draft) = (own.is_some(), self.draft(&self.wanted, framework, layers)?);
-            self.settle(place::in_script(self.text, self.program, &self.unit, &mut draft, own)?, &new, kept)
-        })
+            draft.carry(self.text, carried);
+            if self.asks_channels_first() {
+                draft.pad_channels_first();
+            }
+            let text = if self.syntax.states_types() {
+                place::in_graph(self.text, self.program, &self.unit, &draft)
+            } else {
+                place::in_script(self.text, self.program, &self.unit, &mut draft, own)
+            };
+            self.settle(text?, &new, kept)
+        };
+        let others = self.others(&new);
+        // Against a call with no arguments, every setting is written.
+        let scripted = old.iter().filter(|_| !self.syntax.states_types());
+        let tries = scripted.flat_map(|old| [patch(old.call()), patch(&Default::default())]).filter(Option::is_some);
+        if let Some(edited) = tries.chain([None]).find_map(|own| rewritten(own, &others)) {
+            return Some(edited);
+        }
+        // The new call does not take them all: a pool has no initialisers.
+        let needed = |it: &&Argument| match it.parameter {
+            carry::LAYOUT => self.asks_channels_first(),
+            name => carry::ACTIVATIONS.contains(&name) && self.activates(),
+        };
+        let (mut carried, rest): (Vec<_>, Vec<_>) = others.into_iter().partition(needed);
+        let (mut edited, mut lost) = (rewritten(None, &carried)?, Vec::new());
+        for argument in rest {
+            carried.push(argument);
+            match rewritten(None, &carried) {
+                Some(fuller) => edited = fuller,
+                None => lost.extend(carried.pop()),
+            }
+        }
+        Some(edited.without(&lost))
     }
 
     /// The new shapes of the layer's operands. Where the user's call is `kept`, so are its layouts.
@@ -162,6 +241,9 @@ impl Edit<'_> {
                 old.form.input.spatial.iter().zip(&new.extents).chain(old.form.input.channel.iter().zip([&new.inputs]));
             roles.for_each(|(&axis, &extent)| shape[axis] = extent);
             shapes[INPUT] = Some(shape);
+        }
+        if self.asks_channels_first() {
+            shapes[INPUT] = Some(Dims::channels_first(new.rank()).shape(new.batch, new.inputs, &new.extents));
         }
         if kept && self.wanted.operation.has_filter() && old.rank() == new.rank() {
             let Settings { channels_in, channels_out, groups, .. } = self.wanted;
@@ -208,11 +290,19 @@ impl Edit<'_> {
     /// A lone layer, written from nothing.
     fn afresh(&self, framework: Framework) -> Option<Edited> {
         let layers = self.is_layer() || (framework != self.program.framework && framework == Framework::PyTorch);
-        let draft = self.draft(&self.wanted, framework, layers)?;
+        let folded = &self.unit.folded;
+        let draft = if self.is_biased() && self.wanted.operation.has_filter() {
+            Draft::new(&self.wanted, &folded.slide, framework, layers, true)
+        } else {
+            self.draft(&self.wanted, framework, layers)
+        }?;
         let second = if self.wanted.operation.has_filter() { "w" } else { "gradient" };
         let operands = if draft.call().layer { &[INPUT][..] } else { &[INPUT, SECOND, BIAS] };
         let shapes = operands.iter().filter_map(|&operand| draft.shape(operand)).collect();
-        self.read_back(draft.listing(["x", second, "b"]).text(), shapes, 0, &draft)
+        let comments = carry::comments(self.text, self.syntax, Writer::of(framework).syntax);
+        let edited = self.read_back(comments + &draft.listing(["x", second, "b"]).text(), shapes, 0, &draft)?;
+        let moot = |it: &&Argument| it.parameter == carry::LAYOUT || carry::ACTIVATIONS.contains(&it.parameter);
+        Some(edited.without(&self.others(&draft).into_iter().filter(|it| !moot(it)).collect::<Vec<_>>()))
     }
 
     fn read_back(&self, mut source: String, mut shapes: Vec<Shape>, from: usize, draft: &Draft) -> Option<Edited> {
@@ -222,6 +312,7 @@ impl Edit<'_> {
         let graph = Graph::new(&program);
         let mut units = (from..program.layers.len()).filter_map(|layer| Some((layer, Unit::find(&graph, layer)?)));
         let (mut layer, unit) = units.next().filter(|(_, unit)| unit.settings.equivalent(&self.wanted))?;
+        self.keeps_the_rest(&program, &unit).then_some(())?;
         if self.wanted.operation == Operation::Unpool {
             let unpool = &program.nodes[unit.nodes().max()?];
             let Op::Unpool(Unpool { windows, .. }) = &unpool.op else { return None };
@@ -243,6 +334,14 @@ impl Edit<'_> {
             );
         }
         Some(Edited { source, shapes, layer, remark: self.remark(program.framework, draft, &unit.settings) })
+    }
+
+    /// Whether the new layer has the old one's activation, bias and layout.
+    fn keeps_the_rest(&self, program: &Program, unit: &Unit) -> bool {
+        let slide = &unit.folded.slide;
+        (!self.activates() || activation(program, unit) == activation(self.program, &self.unit))
+            && (!self.is_biased() || !self.wanted.operation.has_filter() || unit.folded.bias.is_some())
+            && (!self.asks_channels_first() || slide.form.input == Dims::channels_first(slide.rank()))
     }
 
     /// What was asked for, in the words that make it hard to say.

@@ -9,7 +9,7 @@ use crate::program::{self, Op, Program};
 use crate::translate::write::Call;
 
 /// What frameworks call a window op's input, its second tensor and its bias.
-const TENSORS: [&[&str]; 3] = [
+pub(super) const TENSORS: [&[&str]; 3] = [
     &["input", "inputs", "x", "X", "lhs", "operand", "data", "value", "tensor", "array", "out_backprop", "orig_input"],
     &["weight", "kernel", "filter", "filters", "weights", "rhs", "W", "source", "grad"],
     &["bias", "B"],
@@ -139,11 +139,15 @@ pub(super) fn in_script(
 pub(super) fn in_graph(text: &str, program: &Program, unit: &Unit, draft: &Draft) -> Option<String> {
     let (calls, main) = (calls(program, unit), &program.layers[program.nodes[unit.folded.node].layer]);
     let (first, last) = (unit.nodes().min()?, unit.nodes().max()?);
-    // A fused activation or a zero point would be lost, and so would anything between the unit's own statements.
+    // A zero point would be lost, and so would anything between the unit's own statements. A fused activation is
+    // carried over, where no recipe has to come before it.
     let own = |node: usize| {
         unit.nodes().any(|it| it == node)
             || unit.folded.adds_bias == Some(node)
             || matches!(program.nodes[node].op, Op::Broadcast(_))
+            || (main.nodes.contains(&node)
+                && matches!(program.nodes[node].op, Op::Unary(_))
+                && draft.main == draft.result)
     };
     ((first..=last).all(own) && main.nodes.clone().all(own)).then_some(())?;
     let named = |call: &program::Call| {

@@ -132,3 +132,59 @@ fn a_layer_in_a_model_is_edited_where_it_stands() {
     assert!(apply(model, &edited.shapes, 2, all(Number::Input, 4)).is_err());
     assert!(apply(model, &edited.shapes, 2, all(Number::Kernel, 9)).unwrap_err().message().contains("does not fit"));
 }
+
+#[test]
+fn a_call_that_is_written_afresh_keeps_the_users_other_keywords() {
+    let (transposed, pool) =
+        (Change::Operation(Operation::TransposedConvolution), Change::Operation(Operation::MaxPool));
+    let keras = "layers.Conv2D(2, 3, data_format='channels_first', activation='relu', use_bias=False, \
+        kernel_initializer='he_normal', name='stem')";
+    for change in [transposed, all(Number::Before, 1)] {
+        let edited = changed(&start(keras, "1x2x7x7", 0), change);
+        assert!(keras.trim_end_matches(')').split(", ").skip(2).all(|it| edited.source.contains(it)), "{edited:?}");
+        assert_eq!(edited.shapes, shapes("1x2x7x7"));
+    }
+    assert!(apply(keras, &shapes("1x2x7x7"), 0, pool).unwrap_err().message().contains("keep its activation"));
+    let pooled = changed(&start(&keras.replace("activation='relu', ", ""), "1x2x7x7", 0), pool);
+    assert!(pooled.source.ends_with("data_format='channels_first', name='stem')"), "{pooled:?}");
+    assert_eq!(pooled.remark.unwrap(), "The new call leaves out kernel_initializer.");
+
+    let nchw = start("tf.nn.conv2d(x, w, 1, 'VALID', data_format='NCHW')", "1x2x7x7,3x3x2x2", 0);
+    let padded = changed(&nchw, all(Number::Before, 1));
+    assert!(padded.source.contains("[[0, 0], [0, 0], [1, 0], [1, 0]], data_format='NCHW'"), "{padded:?}");
+
+    let torch = changed(&start("nn.Conv2d(2, 2, 3, bias=False, device='cpu')", "1x2x7x7", 0), transposed);
+    assert_eq!(torch.source, "nn.ConvTranspose2d(2, 2, 3, bias=False, device='cpu')");
+}
+
+#[test]
+fn an_op_that_is_written_afresh_keeps_its_other_attributes() {
+    let precision = "precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]";
+    let hlo = format!(
+        "%0 = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {{}} \
+        {{batch_group_count = 1 : i64, feature_group_count = 1 : i64, {precision}}} \
+        : (tensor<1x7x7x1xf32>, tensor<3x3x1x1xf32>) -> tensor<1x5x5x1xf32>"
+    );
+    let strided = changed(&start(&hlo, "", 0), all(Number::Stride, 2));
+    assert!(strided.source.contains(precision) && strided.source.contains("stride = [2, 2]"), "{strided:?}");
+
+    let lite = translate("nn.Conv2d(2, 2, 3)", Framework::TfLite, &shapes("1x2x7x7")).unwrap().native;
+    let padded = changed(&start(&lite.replace("\"NONE\"", "\"RELU6\""), "", 0), all(Number::Before, 1));
+    assert!(padded.source.contains("\"RELU6\"") && padded.source.contains("tfl.pad"), "{padded:?}");
+}
+
+#[test]
+fn a_layer_that_moves_to_another_framework_takes_its_comments() {
+    let source = "# The stem's pool\nlayers.MaxPooling2D(2, name='a#b')  # halves";
+    let moved = changed(&start(source, "1x8x8x1", 0), Change::Operation(Operation::Unpool));
+    assert!(moved.source.starts_with("# The stem's pool\n# halves\n"), "{moved:?}");
+    assert!(moved.remark.unwrap().ends_with("written in PyTorch. The new call leaves out name."));
+}
+
+#[test]
+fn a_printed_model_takes_uneven_padding() {
+    let printed = "Sequential(\n  (0): Conv2d(1, 2, kernel_size=(3, 3), stride=(1, 1))\n  (1): ReLU()\n)";
+    let padded = changed(&start(printed, "1x1x7x7", 0), all(Number::After, 1));
+    assert_eq!([Number::Before, Number::After].map(|it| shown(&padded).axes[0][it]), [0, 1]);
+    assert_eq!(changed(&padded, all(Number::After, 0)).source, printed);
+}
