@@ -53,6 +53,11 @@ impl<'b, 'g> Context<'b, 'g> {
         Ok(())
     }
 
+    /// Tells the builder how many steps have been taken.
+    pub fn report_effort(&mut self) {
+        self.builder.add_effort(self.steps.take());
+    }
+
     /// Counts `steps` that are few, and leaves the refusal to the next [`spend`](Self::spend).
     pub fn count(&self, steps: usize) {
         self.steps.set(self.steps.get().saturating_add(steps));

@@ -9,14 +9,19 @@ use crate::read_partly;
 
 type Shape = Vec<Extent>;
 
-/// Bytes of source that the search may read in all, so that it stays quick for a long text.
-const BUDGET: usize = 1_000_000;
+/// Bytes of source and steps of script that the search may read in all, so that it stays quick whatever the text.
+const BUDGET: usize = 2_000_000;
+
+/// How many readings like the one that gave `program` the search can afford.
+fn affordable(source: &str, program: &Program) -> usize {
+    (BUDGET / (source.len() + program.effort + 20 * program.nodes.len() + 1)).clamp(2, 1500)
+}
 
 /// Shapes for every operand that `source` and `shapes` leave unknown, with those before them. `None` if there is no
 /// such operand. If nothing fits, these are the shapes with which the most layers do.
 pub fn suggest_shapes(source: &str, shapes: &[Shape]) -> Option<Vec<Shape>> {
-    let mut search = Search { source, reads: (BUDGET / source.len().max(1)).clamp(4, 1500) };
     let (program, _) = read_partly(source, shapes);
+    let mut search = Search { source, reads: affordable(source, &program) };
     let open = first_open(&program)?;
     let ranks = hint(&program, program.operands[open].value).map_or(vec![4, 2, 3, 1, 5], |shape| vec![shape.len()]);
     let mut best: Option<(Score, Vec<Shape>)> = None;
@@ -63,6 +68,7 @@ impl Search<'_> {
             shapes.extend(later);
             self.reads -= 1;
             let (program, error) = read_partly(self.source, &shapes);
+            self.reads = self.reads.min(affordable(self.source, &program));
             // Other sizes will not mend what is not understood, though another rank may.
             if error.as_ref().is_some_and(|error| error.kind() != ErrorKind::Invalid) {
                 self.reads = self.reads.min(12);

@@ -58,6 +58,11 @@ impl<'a> Builder<'a> {
         std::mem::replace(&mut self.given, given)
     }
 
+    /// Adds to the program's [`effort`](Program::effort).
+    pub fn add_effort(&mut self, steps: usize) {
+        self.program.effort = self.program.effort.saturating_add(steps);
+    }
+
     /// Says whose text this is.
     pub fn set_framework(&mut self, framework: Framework) {
         self.program.framework = framework;

@@ -198,6 +198,8 @@ pub struct Program {
     pub notes: Vec<Note>,
     /// Each place where the text writes a value's type, such as `tensor<1x8xf32>`. An edit makes them follow.
     pub types: Vec<(Value, Span)>,
+    /// The steps that reading its script took. It tells a search how many readings it can afford.
+    pub effort: usize,
     values: Vec<(Type, Origin)>,
 }
 

@@ -36,3 +36,10 @@ fn what_is_given_is_kept() {
     let suggested = suggest_shapes("F.conv2d(x, w)", &[shape(&[2, 5, 9, 9])]);
     assert_eq!(suggested, Some(vec![shape(&[2, 5, 9, 9]), shape(&[1, 5, 3, 3])]));
 }
+
+#[test]
+fn a_laborious_script_is_not_read_over_and_over() {
+    let model = "nn.Sequential(nn.Conv2d(3, 4, 5), nn.Flatten(), nn.Linear(4 * 71 * 71, 2))";
+    let source = format!("n = 0\nfor i in range(20000):\n    n += i\n{model}");
+    assert_eq!(suggest_shapes(&source, &[]), Some(vec![shape(&[1, 3, 32, 32])]));
+}

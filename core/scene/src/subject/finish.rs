@@ -33,7 +33,8 @@ impl Finish {
                 _ if stages.len() == STAGES => break,
                 Op::Binary(operator) if shapes[0] == shapes[1] && next.inputs[0] != next.inputs[1] => {
                     let data = supply(next.inputs[1 - side])?;
-                    Some((data.unwrap_or_else(|| Data::scalar(sample(operator))), side == 1))
+                    let is_initial = program.shape(next.inputs[1 - side]) == Some(&[]);
+                    Some((data.unwrap_or_else(|| Data::scalar(sample(operator, is_initial))), side == 1))
                 }
                 Op::Unary(_) | Op::Cast(_) | Op::Identity | Op::Transpose(_) | Op::Reshape(_) => None,
                 _ => break,
@@ -75,9 +76,10 @@ impl Finish {
     }
 }
 
-/// A harmless value for a tensor without data.
-fn sample(operator: Operator) -> f64 {
+/// A harmless value for a tensor without data. A scalar is a reduction's initial value, and a sum starts from 0.
+fn sample(operator: Operator, is_initial: bool) -> f64 {
     match operator {
+        Operator::Add if is_initial => 0.0,
         Operator::Maximum => 0.0,
         Operator::Minimum => 9.0,
         Operator::Prelu => 0.25,

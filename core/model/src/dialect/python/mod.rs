@@ -117,6 +117,7 @@ pub(super) fn read(original: &str, source: &Source, builder: &mut Builder) -> Re
     }
     let last = draft.program().nodes.last().map(|node| node.outputs.clone()).unwrap_or_default();
     let kept = graph::prune(draft.program(), &mut pruned, second.results.as_ref().unwrap_or(&last));
+    pruned.add_effort(builder.program().effort + draft.program().effort);
     *builder = pruned;
     second.results.and(kept)
 }
@@ -167,6 +168,7 @@ fn evaluate(
     let results = read.and_then(|()| evaluator.results());
     let framework = evaluator.framework.or(evaluator.suggested).unwrap_or(Framework::TensorFlow);
     evaluator.cx.builder.set_framework(framework);
+    evaluator.cx.report_effort();
     Reading { results, traces: evaluator.traces, constructing: evaluator.constructing }
 }
 
