@@ -30,6 +30,9 @@ fn address_of(pairs: &Array) -> Address {
 }
 
 fn announce(picture: Picture, listener: &Function) {
+    if picture.is_loading() {
+        return;
+    }
     let address = picture.state.address();
     let pairs: Array = address.pairs().flat_map(|(key, value)| [key, value]).map(JsValue::from).collect();
     let reading = picture.reading.get();

@@ -1,6 +1,7 @@
 //! The scene that the state asks for, and the moment of it that is shown.
 
 use leptos::prelude::*;
+use stridelab_core::model::dialect::Others;
 use stridelab_core::scene::{Edit, Focus, Moment, Options, Scene, drawable_layers};
 use stridelab_core::{Error, Result};
 
@@ -99,6 +100,11 @@ impl Picture {
     /// Why there is no scene, where that is a refusal.
     pub fn error(self) -> Option<Error> {
         (*self.scene.get()).as_ref().err().cloned()
+    }
+
+    /// Whether the source is only waiting for its framework's reader to be downloaded.
+    pub fn is_loading(self) -> bool {
+        (*self.reading.get()).as_ref().is_err_and(Others::would_mend)
     }
 
     /// The options of the scene as it is shown, with the room that it has.

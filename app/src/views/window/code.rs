@@ -27,7 +27,9 @@ pub fn Code(picture: Picture, lent: Lent) -> impl IntoView {
         (*picture.reading.get()).as_ref().ok().filter(|it| it.is_guessed).map(|it| write_shapes(&it.shapes))
     });
     let is_blank = move || state.source.get().trim().is_empty();
-    let error = Signal::derive(move || (*picture.reading.get()).as_ref().err().filter(|_| !is_blank()).cloned());
+    let error = Signal::derive(move || {
+        (*picture.reading.get()).as_ref().err().filter(|_| !is_blank() && !picture.is_loading()).cloned()
+    });
     let placeholder = Signal::derive(move || (*guessed.get()).clone().unwrap_or_else(|| "1x3x8x8".to_owned()));
     let guess = move || {
         let shapes = guessed.get().as_ref().as_ref()?.replace(',', ", ");

@@ -1,12 +1,15 @@
 //! Turns what a control asks for into new code.
 
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 use stridelab_core::Error;
+use stridelab_core::model::dialect::Others;
 use stridelab_core::model::edit::{self, Edited, Settings};
 use stridelab_core::scene::Scene;
 use stridelab_core::scene::address::write_shapes;
 
 use crate::diagram::Picture;
+use crate::on_demand::load_readers;
 use crate::shared::Shared;
 use crate::state::{Binding, Change};
 
@@ -69,6 +72,19 @@ impl Editor {
         )
     }
 
+    /// Tries again once the other frameworks' readers have arrived, unless the code has changed meanwhile.
+    fn apply_with_readers(self, asked: edit::Change, change: Change) {
+        let text = self.text();
+        spawn_local(async move {
+            let loaded = load_readers().await;
+            untrack(|| match loaded {
+                _ if self.outcome.is_disposed() || self.text() != text => {}
+                Ok(()) => self.apply(asked, change),
+                Err(error) => self.outcome.set(Some((Outcome::Refusal(error), text))),
+            });
+        });
+    }
+
     fn apply(self, asked: edit::Change, change: Change) {
         let Self { picture, .. } = self;
         let (Ok(reading), Some(layer)) = (&*picture.reading.get(), picture.with(Scene::layer)) else { return };
@@ -90,6 +106,7 @@ impl Editor {
                 });
                 remark.map(Outcome::Remark)
             }
+            Err(error) if Others::would_mend(&error) => return self.apply_with_readers(asked, change),
             Err(error) => Some(Outcome::Refusal(error)),
         };
         self.outcome.set(outcome.map(|outcome| (outcome, self.text())));

@@ -53,6 +53,7 @@ fn Absence(picture: Picture) -> impl IntoView {
     move || {
         let reason = match (picture.with(|_| ()), picture.reading.get().is_ok(), picture.error()) {
             (Some(()), ..) => return None,
+            _ if picture.is_loading() => "Loading…".into_any(),
             (_, false, _) if state.source.get().trim().is_empty() => {
                 "Paste a layer below, or choose an example.".into_any()
             }
