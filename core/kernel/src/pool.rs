@@ -5,7 +5,7 @@ use stridelab_base::Result;
 use stridelab_base::tensor::{Layout, Tensor, with_capacity};
 use stridelab_base::window::Axis;
 
-use crate::channelwise::fold::{Greatest, GreatestOrNan, Sum, Winner};
+use crate::channelwise::fold::{Greatest, GreatestNumber, GreatestOrNan, Sum, Winner};
 use crate::channelwise::{Lanes, Scheme};
 use crate::copy::advance;
 use crate::geometry::Geometry;
@@ -112,9 +112,14 @@ impl Pool {
                     return Ok(());
                 }
                 // Watching for a NaN triples the work of each tap. One look beforehand is less.
-                let watchful =
-                    const { T::FLOAT } && reduce == Reduce::Max(Nan::Propagate) && !mean_square(read).is_finite();
-                let folding = if watchful { Scheme::new::<GreatestOrNan> } else { folding };
+                let folding = match reduce {
+                    _ if const { !T::FLOAT } => folding,
+                    Reduce::Max(nan) if !mean_square(read).is_finite() => match nan {
+                        Nan::Propagate => Scheme::new::<GreatestOrNan>,
+                        Nan::Ignore => Scheme::new::<GreatestNumber>,
+                    },
+                    _ => folding,
+                };
                 self.fold(&Task::new(geometry, slab, &whole(&geometry.axes)), folding, input, output, scratch)?;
                 if let Reduce::Average(divisor) = reduce {
                     self.divide(slab, divisor, output);

@@ -1,11 +1,13 @@
 //! The plain definitions, one output at a time. Every fast path is tested against them.
 
+use fearless_simd::prelude::*;
 use stridelab_base::Result;
 use stridelab_base::tensor::{Layout, Tensor, View};
 use stridelab_base::window::{Axis, Pairs};
 
 use crate::filter::Filter;
 use crate::geometry::{Geometry, check_filter};
+use crate::simd::{load, splat};
 use crate::{ConvOptions, Element, Nan, Order, Reduce};
 
 /// Calls `visit` with each output's index `[n, c, d, h, w]` and its offset.
@@ -86,9 +88,18 @@ pub(crate) fn convolve<T: Element>(
 /// Brings `values` within `bounds`, if there are any. A NaN stays a NaN.
 pub(crate) fn clamp<T: Element>(values: &mut [T], bounds: Option<(T, T)>) {
     let Some((least, greatest)) = bounds else { return };
-    for value in values {
-        let raised = if *value < least { least } else { *value };
-        *value = if greatest < raised { greatest } else { raised };
+    // By masks, since the optimiser would make a relaxed maximum of plain comparisons, and that may drop a NaN.
+    let (least, greatest) = (splat(least), splat(greatest));
+    let bound = |lanes: &mut [T; 4]| {
+        let raised = load(lanes).simd_lt(least).select(least, load(lanes));
+        *lanes = raised.simd_gt(greatest).select(greatest, raised).to_array();
+    };
+    let (whole, rest) = values.as_chunks_mut();
+    whole.iter_mut().for_each(bound);
+    for value in rest {
+        let mut lanes = [*value; 4];
+        bound(&mut lanes);
+        *value = lanes[0];
     }
 }
 

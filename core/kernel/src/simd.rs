@@ -44,14 +44,9 @@ pub trait Lane: Copy + Default + PartialOrd + 'static {
         a * b + sum
     }
 
-    /// `value` where it is greater than `best`, so never where either is a NaN, and otherwise `best`.
+    /// The greater of each pair, in one instruction. Neither may be a NaN: with relaxed SIMD on, the compiler makes a
+    /// relaxed maximum of this, and of any scalar `if a < b` that it vectorises. Only a mask's `select` is left alone.
     fn greater(best: Self::Vector, value: Self::Vector) -> Self::Vector;
-
-    /// `best`, but a NaN wherever `value` has one.
-    #[inline(always)]
-    fn spread_nan(best: Self::Vector, _value: Self::Vector) -> Self::Vector {
-        best
-    }
 }
 
 /// Four lanes of `T`.
@@ -74,20 +69,13 @@ impl Lane for f32 {
         a.mul_add(b, sum)
     }
 
-    // fearless_simd's `max` treats a NaN one way with relaxed SIMD and another way without.
+    // Without relaxed SIMD, fearless_simd's `max` is several instructions on x86.
     #[inline(always)]
     fn greater(best: Self::Vector, value: Self::Vector) -> Self::Vector {
         #[cfg(target_feature = "simd128")]
         return core::arch::wasm32::f32x4_pmax(best.into(), value.into()).simd_into(isa());
         #[cfg(not(target_feature = "simd128"))]
         return value.simd_gt(best).select(value, best);
-    }
-
-    #[inline(always)]
-    fn spread_nan(best: Self::Vector, value: Self::Vector) -> Self::Vector {
-        // A lane with every bit set is a NaN.
-        let nan = i32x4::load_array(isa(), value.simd_ne(value).into());
-        (best.bitcast::<i32x4<Isa>>() | nan).bitcast()
     }
 }
 

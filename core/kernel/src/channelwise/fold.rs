@@ -57,10 +57,12 @@ folds! {
     Weighted, true, T::default(), |sum, input, weight| T::mul_add(input, weight, sum);
     /// The sum.
     Sum, false, T::default(), |sum, input, _| sum + input;
-    /// The greatest input that is not a NaN.
+    /// The greatest input, of inputs without a NaN.
     Greatest, false, T::LOWEST, |best, input, _| T::greater(best, input);
+    /// The greatest input that is not a NaN.
+    GreatestNumber, false, T::LOWEST, |best, input, _| input.simd_gt(best).select(input, best);
     /// The greatest input, or a NaN if there is one.
-    GreatestOrNan, false, T::LOWEST, |best, input, _| T::spread_nan(T::greater(best, input), input);
+    GreatestOrNan, false, T::LOWEST, |best, input, _| (input.simd_gt(best) | input.simd_ne(input)).select(input, best);
 }
 
 /// The table's entry for the first of the greatest inputs, or for the last NaN if `NAN_WINS`. It is the table's first

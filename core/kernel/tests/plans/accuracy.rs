@@ -1,8 +1,8 @@
-//! Winograd's method is chosen where it pays, and never where it would spoil a result.
+//! Winograd's method is chosen where it pays, and never where it would spoil a result. Nor does a clamp.
 
 use stridelab_base::tensor::View;
 use stridelab_base::window::{Padding, Window};
-use stridelab_kernel::{Conv, ConvOptions, Order, Plan, Scratch, Tuning};
+use stridelab_kernel::{Conv, ConvOptions, Order, Plan, Scratch, Tuning, conv};
 #[cfg(target_arch = "wasm32")]
 use wasm_bindgen_test::wasm_bindgen_test as test;
 
@@ -58,4 +58,14 @@ fn whole_numbers_are_summed_directly() {
     let whole = |dice: &mut Dice, _| dice.below(5) as f32;
     assert_eq!(against_direct(whole, whole).1, 0.0);
     assert!(against_direct(|dice, _| dice.float(), whole).1 > 0.0);
+}
+
+#[test]
+fn a_clamp_keeps_a_nan() {
+    let values = [f32::NAN, -1.0, 7.0, 2.0, f32::INFINITY].repeat(301);
+    let (input, filter) =
+        (View::contiguous(&values, &[1, 1, 1505]).unwrap(), View::contiguous(&[1.0], &[1, 1, 1]).unwrap());
+    let options = ConvOptions { clamp: Some((0.0, 6.0)), ..ConvOptions::default() };
+    let result = conv(&input, &filter, &[Window::new(1).fit(1505).unwrap()], &options, Order::ChannelsFirst).unwrap();
+    assert_eq!(error(result.data(), &[f32::NAN, 0.0, 6.0, 2.0, 6.0].repeat(301)), 0.0);
 }
