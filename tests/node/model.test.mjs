@@ -152,3 +152,11 @@ test("wrong arguments are refused by name, and the next call works", () => {
     assert.deepEqual(run(POOL, [image()])[0].shape, [1, 1, 2, 2]);
   }
 });
+
+test("a NaN comes through the activations that compare it", () => {
+  const data = Float32Array.from({ length: 64 }, (_, at) => (at % 5 === 0 ? NaN : at - 30));
+  for (const source of ["F.relu(x)", "F.relu6(x)", "F.hardswish(x)", "F.leaky_relu(x)", "torch.maximum(x, x * 0)"]) {
+    const [result] = run(source, [{ data, shape: [64] }]);
+    assert.deepEqual(Array.from(result.data, Number.isNaN), Array.from(data, Number.isNaN), source);
+  }
+});

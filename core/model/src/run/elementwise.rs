@@ -59,7 +59,11 @@ impl Function {
 
 /// Unlike the standard one, it takes bounds in any order, and then gives `high`, as the frameworks do.
 #[inline(always)]
-fn clamp<T: PartialOrd>(x: T, low: T, high: T) -> T {
+fn clamp<T: Number>(x: T, low: T, high: T) -> T {
+    // With relaxed SIMD, the comparisons below become a maximum and a minimum that may lose a NaN.
+    if x.is_nan() {
+        return x;
+    }
     let raised = if x < low { low } else { x };
     if raised > high { high } else { raised }
 }
