@@ -48,7 +48,7 @@ test("the digit reader loads with its view, and reads a digit drawn with a mouse
   assert.ok(!asked.some((url) => url.includes("weights")));
   await page.getByRole("link", { name: "Network" }).click();
   await page.getByRole("button", { name: "Digit reader" }).click();
-  const best = page.getByRole("list", { name: "Top three guesses" }).getByRole("listitem").first();
+  const best = page.getByRole("list", { name: "Top three guesses" }).locator("b").first();
   await expectText(best, /^3/);
 
   // A small 7 in a corner of the pad.
