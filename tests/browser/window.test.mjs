@@ -201,3 +201,14 @@ test("a failed download, or a browser that cannot run the wasm, gets a plain mes
   await button(page, "Export GIF").click();
   await expectText(page.getByRole("dialog").getByRole("alert"), /could not be downloaded/);
 });
+
+test("a picture that is too tall for its card never covers the controls", async (t) => {
+  const source = `nn.Sequential(\n${"nn.ConvTranspose2d(3, 3, 3, 1, 1),\n".repeat(8)})`;
+  const page = await open(t, link({ source, shapes: "1x3x224x224", view: "tilted" }));
+  const stage = page.getByRole("application", { name: "Diagram" });
+  await stage.locator("text").first().waitFor();
+  await eventually(async () => {
+    const [outer, inner] = await Promise.all([stage, stage.locator("svg")].map((it) => it.boundingBox()));
+    assert.ok(outer && inner && inner.y >= outer.y);
+  });
+});

@@ -209,7 +209,9 @@ impl Layout {
         let within = (longest <= MOST as i64).then(|| best(whole, tight, largest, room.y)).flatten();
         let within = within.or_else(|| fewer(7).find_map(|cap| best(cap, easy, largest, room.y)));
         // Otherwise it grows downwards, by as little as will do.
-        let taller = |by: f32| (7..=whole.clamp(7, 9)).rev().find_map(|cap| best(cap, tight, 32.0, room.y * by));
+        // Where the room is wide and low, fewer cells are better than a picture that does not fit.
+        let fewest = if room.x > 2.0 * room.y { 5 } else { 7 };
+        let taller = |by: f32| (fewest..=whole.clamp(7, 9)).rev().find_map(|cap| best(cap, tight, 32.0, room.y * by));
         let within = within.or_else(|| [1.0, 1.3, 1.7, 2.5, 4.0].into_iter().find_map(taller));
         let within = within.or_else(|| (3..=5).rev().find_map(|cap| best(cap, tight, tight, f32::MAX)));
         within.unwrap_or_else(|| Plan { parts, breaks: !1, tilted, piled: true, cap: 5 }.lay(subject, tight, room.x))
